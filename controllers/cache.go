@@ -1,0 +1,66 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	toolscache "k8s.io/client-go/tools/cache"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+
+	"github.com/sluice-operator/sluice/api/v1alpha1"
+	"github.com/sluice-operator/sluice/controllers/internal/cluster"
+)
+
+// +kubebuilder:rbac:groups="",resources=nodes;pods;namespaces;services;persistentvolumes;persistentvolumeclaims,verbs=list;watch
+// +kubebuilder:rbac:groups=apps,resources=deployments;replicasets;statefulsets,verbs=list;watch
+// +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,verbs=list;watch
+// +kubebuilder:rbac:groups=storage.k8s.io,resources=csinodes;storageclasses;volumeattachments,verbs=list;watch
+// +kubebuilder:rbac:groups=sluice.dev,resources=nodedrains,verbs=list;watch
+// +kubebuilder:rbac:groups="",namespace=sluice-system,resources=configmaps,resourceNames=sluice-config,verbs=list;watch
+
+func cacheOptions(namespace string) cache.Options {
+	return cache.Options{
+		DefaultTransform: func(item any) (any, error) {
+			if object, ok := item.(cluster.Object); ok {
+				cluster.Trim(object)
+			}
+			return item, nil
+		},
+		ByObject: map[client.Object]cache.ByObject{
+			&corev1.ConfigMap{}: {
+				Namespaces: map[string]cache.Config{namespace: {}},
+				Field:      fields.OneTermEqualSelector("metadata.name", v1alpha1.ConfigMapName),
+			},
+		},
+	}
+}
+
+// watchCluster returns a view of the manager's informers, which reads their stores without copying.
+func watchCluster(ctx context.Context, manager ctrl.Manager) (*cluster.View, error) {
+	return cluster.Over(func(kind cluster.Object, indexers toolscache.Indexers) (toolscache.Indexer, error) {
+		informer, err := manager.GetCache().GetInformer(ctx, kind)
+		if err != nil {
+			return nil, fmt.Errorf("watching %T (are Sluice's CRDs installed?): %w", kind, err)
+		}
+		return informer.(toolscache.SharedIndexInformer).GetIndexer(), informer.AddIndexers(indexers)
+	})
+}
+
+func cachesFilled(informers cache.Cache) healthz.Checker {
+	return func(request *http.Request) error {
+		ctx, cancel := context.WithTimeout(request.Context(), 200*time.Millisecond)
+		defer cancel()
+		if !informers.WaitForCacheSync(ctx) {
+			return errors.New("the caches are still filling")
+		}
+		return nil
+	}
+}

@@ -1,0 +1,3 @@
+package controllers
+
+func setupMetrics(env) error { return nil }

@@ -1,0 +1,3 @@
+package controllers
+
+func setupRemedy(env) error { return nil }

@@ -1,0 +1,3 @@
+package controllers
+
+func setupScaleDown(env) error { return nil }
