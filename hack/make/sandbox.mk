@@ -9,8 +9,35 @@ $(TOOLS)/kubernetes-1.34/bin/kube-apiserver:
 	micromamba create --quiet --yes --prefix $(abspath $(@D)/..) --override-channels --channel conda-forge \
 		kubernetes-server=1.34.3 kubernetes-client=1.34.3
 
-# Unless they are told their version when linked, the programs refuse to start.
+# The programs learn their own version from the linker.
 $(TOOLS)/kubernetes-1.37/bin/kube-apiserver:
 	version=$$(go list -C hack/tools/kubernetes -m -f '{{.Version}}' k8s.io/kubernetes); \
 	go build -C hack/tools/kubernetes -o $(abspath $(@D))/ \
 		-ldflags "-s -w -X k8s.io/component-base/version.gitVersion=$$version" tool
+
+# Specs mostly wait, so more processes than cores still pays. Each has a control plane of its own.
+PROCS ?= 3
+# These start programs that Go's test cache knows nothing of.
+CLUSTER_SUITES := ./test/sandbox ./test/chaos
+
+.PHONY: test
+test: sandbox-tools ## Run every test
+	go test $$(go list ./... | grep -vE '/test/(e2e|sandbox|chaos)$$')
+	go test -count=1 $(CLUSTER_SUITES)
+	go tool ginkgo --procs=$(PROCS) --timeout=30m $(ARGS) ./test/e2e
+
+.PHONY: demo
+demo: sandbox-tools ## Watch a NodeDrain empty and delete nodes of a local cluster
+	@go run ./hack/demo
+
+.PHONY: sandbox
+sandbox: sandbox-tools ## Keep a local cluster with Sluice running, and print its KUBECONFIG
+	@go run ./hack/sandbox
+
+.PHONY: bench
+bench: sandbox-tools ## Measure Sluice beside its rivals; ARGS=-help lists the flags
+	@go run ./test/bench $(ARGS)
+
+.PHONY: chaos
+chaos: sandbox-tools ## Check the invariants over random histories of faults; ARGS='-histories=20 -seed=1'
+	go test ./test/chaos -count=1 -timeout=0 -v -ginkgo.timeout=24h -ginkgo.label-filter=histories -histories=200 $(ARGS)

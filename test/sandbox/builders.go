@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -215,4 +216,13 @@ func (b *VolumeBuilder) Attachment(node string) *storagev1.VolumeAttachment {
 			Attacher: VolumeDriver, NodeName: node, Source: storagev1.VolumeAttachmentSource{PersistentVolumeName: new(b.volume.Name)},
 		},
 	}
+}
+
+// Names returns prefix-0 to prefix-(n-1).
+func Names(prefix string, n int) []string {
+	names := make([]string, n)
+	for i := range names {
+		names[i] = prefix + "-" + strconv.Itoa(i)
+	}
+	return names
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"sync"
@@ -57,6 +58,9 @@ type Watcher struct {
 	pods, endpoints *lights
 	original, moved sets.Set[types.UID]
 	moves           []Move
+	// bound has the node of each pod that counts, and lastLeft when a node last lost one.
+	bound    map[types.UID]string
+	lastLeft map[string]time.Time
 }
 
 // lights track which groups have a member that serves.
@@ -113,7 +117,10 @@ func versionOf(resourceVersion string) uint64 {
 // Watch starts a Watcher. Call it once the scenario is set up.
 func (s *Sandbox) Watch(ctx context.Context) (*Watcher, error) {
 	background, stop := context.WithCancel(s.ctx)
-	w := &Watcher{Stop: stop, client: s.Client, pods: newLights(), endpoints: newLights(), original: sets.New[types.UID](), moved: sets.New[types.UID]()}
+	w := &Watcher{
+		Stop: stop, client: s.Client, pods: newLights(), endpoints: newLights(),
+		original: sets.New[types.UID](), moved: sets.New[types.UID](), bound: map[types.UID]string{}, lastLeft: map[string]time.Time{},
+	}
 	pods, err := s.Pods(ctx)
 	for _, pod := range pods {
 		w.original.Insert(pod.UID)
@@ -142,7 +149,16 @@ func (w *Watcher) seePod(pod *corev1.Pod, exists bool) {
 	owner := metav1.GetControllerOfNoCopy(pod)
 	counts := pod.Spec.NodeName != "" && (owner == nil || owner.Kind != "DaemonSet")
 	w.pods.set(workload, pod, counts && Serving(pod), exists)
-	if counts && (!exists || pod.DeletionTimestamp != nil) && !w.moved.Has(pod.UID) {
+	switch {
+	case !counts:
+		return
+	case exists:
+		w.bound[pod.UID] = pod.Spec.NodeName
+	default:
+		delete(w.bound, pod.UID)
+		w.lastLeft[pod.Spec.NodeName] = time.Now()
+	}
+	if (!exists || pod.DeletionTimestamp != nil) && !w.moved.Has(pod.UID) {
 		w.moved.Insert(pod.UID)
 		w.moves = append(w.moves, Move{
 			Workload: workload, Pod: pod.Name, Node: pod.Spec.NodeName, At: time.Now(), Evicted: Evicted(pod), Repeat: !w.original.Has(pod.UID),
@@ -181,4 +197,26 @@ func (w *Watcher) Report(ctx context.Context) (Observations, error) {
 		return nil
 	})
 	return report, err
+}
+
+// AwaitEmpty waits until the nodes hold only DaemonSet pods, and returns when the last other pod went.
+func (w *Watcher) AwaitEmpty(ctx context.Context, nodes ...string) (time.Time, error) {
+	names := sets.New(nodes...)
+	var last time.Time
+	err := Await(ctx, func() error {
+		w.mutex.Lock()
+		defer w.mutex.Unlock()
+		for _, node := range w.bound {
+			if names.Has(node) {
+				return fmt.Errorf("node %s still has pods", node)
+			}
+		}
+		for node := range names {
+			if w.lastLeft[node].After(last) {
+				last = w.lastLeft[node]
+			}
+		}
+		return nil
+	})
+	return last, err
 }
