@@ -3,6 +3,7 @@ package provider
 
 import (
 	"context"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -14,6 +15,14 @@ type Machine struct {
 	NodeName   string
 	NodeUID    types.UID
 	ProviderID string
+	// DeletingSince is when a drain that had seen the machine passed its point of no return, and zero before that.
+	// A machine made later is another one with the same name.
+	DeletingSince time.Time
+}
+
+// SupersededBy reports whether a machine made at this time has taken the name of the one that is being deleted.
+func (m Machine) SupersededBy(made time.Time) bool {
+	return !m.DeletingSince.IsZero() && made.After(m.DeletingSince)
 }
 
 // State is where a machine stands at its provider.
@@ -44,6 +53,9 @@ type Report struct {
 	// Err is set, and nothing else is, when the provider does not own the machine or could not be asked.
 	Err error
 }
+
+// Leaving reports whether the machine needs no call to Delete.
+func (r Report) Leaving() bool { return r.State == Deleting || r.State == Gone }
 
 // Provider removes machines. Its errors are shown to users, so they never hold a secret.
 type Provider interface {
