@@ -16,7 +16,7 @@ generate: manifests ## Rewrite every generated file
 .PHONY: manifests
 manifests: $(TOOLS)/controller-gen ## Rewrite the deep copies, the CRDs and the manager's RBAC
 	$< object paths=./api/...
-	$< crd paths=./api/... output:crd:dir=config/crd/bases
+	$< crd:allowDangerousTypes=true paths=./api/... output:crd:dir=config/crd/bases
 	$< rbac:roleName=sluice-manager paths=./controllers/... output:rbac:dir=config/rbac
 
 .PHONY: lint

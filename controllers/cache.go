@@ -23,14 +23,15 @@ import (
 // +kubebuilder:rbac:groups=apps,resources=deployments;replicasets;statefulsets,verbs=list;watch
 // +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,verbs=list;watch
 // +kubebuilder:rbac:groups=storage.k8s.io,resources=csinodes;storageclasses;volumeattachments,verbs=list;watch
-// +kubebuilder:rbac:groups=sluice.dev,resources=nodedrains,verbs=list;watch
+// +kubebuilder:rbac:groups=sluice.dev,resources=nodedrains;scaledownpolicies,verbs=list;watch
 // +kubebuilder:rbac:groups="",namespace=sluice-system,resources=configmaps,resourceNames=sluice-config,verbs=list;watch
 
 func cacheOptions(namespace string) cache.Options {
+	var sharer cluster.Sharer
 	return cache.Options{
 		DefaultTransform: func(item any) (any, error) {
 			if object, ok := item.(cluster.Object); ok {
-				cluster.Trim(object)
+				sharer.Trim(object)
 			}
 			return item, nil
 		},

@@ -4,3 +4,4 @@ resources:
 - bases/sluice.dev_machinerecords.yaml
 - bases/sluice.dev_nodedrains.yaml
 - bases/sluice.dev_remedypolicies.yaml
+- bases/sluice.dev_scaledownpolicies.yaml

@@ -65,6 +65,7 @@ rules:
   - sluice.dev
   resources:
   - nodedrains
+  - scaledownpolicies
   verbs:
   - list
   - watch

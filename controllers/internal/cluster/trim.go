@@ -83,28 +83,33 @@ func trimPod(pod *corev1.Pod) {
 		TopologySpreadConstraints: spec.TopologySpreadConstraints, SchedulerName: spec.SchedulerName,
 		SchedulingGates: spec.SchedulingGates, SchedulingGroup: spec.SchedulingGroup, ResourceClaims: spec.ResourceClaims,
 		Priority: spec.Priority, Overhead: spec.Overhead, Resources: spec.Resources, HostNetwork: spec.HostNetwork,
-		TerminationGracePeriodSeconds: spec.TerminationGracePeriodSeconds,
-		InitContainers:                trimContainers(spec.InitContainers),
-		Containers:                    trimContainers(spec.Containers),
-		Volumes:                       trimVolumes(spec.Volumes),
+		HostUsers: spec.HostUsers, TerminationGracePeriodSeconds: spec.TerminationGracePeriodSeconds,
+		InitContainers: trimContainers(spec.InitContainers),
+		Containers:     trimContainers(spec.Containers),
+		Volumes:        trimVolumes(spec.Volumes),
 	}
 	pod.Status = corev1.PodStatus{
 		Phase: status.Phase, StartTime: status.StartTime, NominatedNodeName: status.NominatedNodeName,
-		Conditions: slices.Clone(slices.DeleteFunc(status.Conditions, func(c corev1.PodCondition) bool {
-			return c.Type != corev1.PodReady && c.Type != corev1.PodResizePending &&
-				(c.Type != corev1.PodScheduled || c.Status == corev1.ConditionTrue)
-		})),
+		Conditions: those(status.Conditions, func(c corev1.PodCondition) bool {
+			return c.Type == corev1.PodReady || c.Type == corev1.PodResizePending ||
+				c.Type == corev1.PodScheduled && c.Status != corev1.ConditionTrue
+		}),
 		InitContainerStatuses: trimStatuses(status.InitContainerStatuses, spec.InitContainers),
 		ContainerStatuses:     trimStatuses(status.ContainerStatuses, spec.Containers),
 	}
 }
 
+// trimContainers writes to a copy, since an informer may trim a pod again after it has come to share its containers.
 func trimContainers(containers []corev1.Container) []corev1.Container {
+	containers = slices.Clone(containers)
 	for i, c := range containers {
 		containers[i] = corev1.Container{
 			Name: c.Name, RestartPolicy: c.RestartPolicy,
-			Resources: corev1.ResourceRequirements{Requests: c.Resources.Requests},
-			Ports:     slices.Clone(slices.DeleteFunc(c.Ports, func(p corev1.ContainerPort) bool { return p.HostPort == 0 })),
+			// These two say which kubelet features the pod needs.
+			RestartPolicyRules: c.RestartPolicyRules,
+			VolumeMounts:       those(c.VolumeMounts, func(m corev1.VolumeMount) bool { return len(m.BindMountOptions) > 0 }),
+			Resources:          corev1.ResourceRequirements{Requests: c.Resources.Requests},
+			Ports:              those(c.Ports, func(p corev1.ContainerPort) bool { return p.HostPort != 0 }),
 		}
 	}
 	return containers
@@ -134,11 +139,18 @@ func trimStatuses(statuses []corev1.ContainerStatus, containers []corev1.Contain
 
 // trimVolumes drops the volumes that hold no data and tie the pod to no place.
 func trimVolumes(volumes []corev1.Volume) []corev1.Volume {
-	var kept []corev1.Volume
-	for _, v := range volumes {
-		if v.Projected == nil && v.Secret == nil && v.ConfigMap == nil && v.DownwardAPI == nil && v.Image == nil &&
-			(v.EmptyDir == nil || v.EmptyDir.Medium == corev1.StorageMediumDefault) {
-			kept = append(kept, v)
+	return those(volumes, func(v corev1.Volume) bool {
+		return v.Projected == nil && v.Secret == nil && v.ConfigMap == nil && v.DownwardAPI == nil && v.Image == nil &&
+			(v.EmptyDir == nil || v.EmptyDir.Medium == corev1.StorageMediumDefault)
+	})
+}
+
+// those returns the items to keep in a new slice, which does not hold on to the memory of the others.
+func those[T any](items []T, keep func(T) bool) []T {
+	var kept []T
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
 		}
 	}
 	return kept

@@ -71,7 +71,7 @@ func Kinds() []Object {
 		&corev1.PersistentVolume{}, &corev1.PersistentVolumeClaim{},
 		&appsv1.Deployment{}, &appsv1.ReplicaSet{}, &appsv1.StatefulSet{}, &policyv1.PodDisruptionBudget{},
 		&storagev1.CSINode{}, &storagev1.StorageClass{}, &storagev1.VolumeAttachment{},
-		&v1alpha1.NodeDrain{},
+		&v1alpha1.NodeDrain{}, &v1alpha1.ScaleDownPolicy{},
 	}
 }
 
