@@ -27,23 +27,23 @@ func (s *Sandbox) launch(name, program string, args ...string) (*process, error)
 	return p, err
 }
 
-func (s *Sandbox) startEtcd() (endpoint string, err error) {
+func (s *Sandbox) startEtcd() error {
 	clientPort, clientErr := FreePort()
 	peerPort, peerErr := FreePort()
 	if err := errors.Join(clientErr, peerErr); err != nil {
-		return "", err
+		return err
 	}
-	endpoint, peer := "http://"+loopback(clientPort), "http://"+loopback(peerPort)
-	_, err = s.launch("etcd", s.programs.etcd,
+	s.etcd = "http://" + loopback(clientPort)
+	peer := "http://" + loopback(peerPort)
+	_, err := s.launch("etcd", s.programs.etcd,
 		"--data-dir="+s.path("etcd"), "--unsafe-no-fsync", "--log-level=error", "--quota-backend-bytes=8000000000",
-		"--listen-client-urls="+endpoint, "--advertise-client-urls="+endpoint,
+		"--listen-client-urls="+s.etcd, "--advertise-client-urls="+s.etcd,
 		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
-	return endpoint, err
+	return err
 }
 
 func (s *Sandbox) startAPIServer(ctx context.Context) error {
-	etcd, err := s.startEtcd()
-	if err != nil {
+	if err := s.startEtcd(); err != nil {
 		return err
 	}
 	address, err := url.Parse(s.Config.Host)
@@ -56,7 +56,7 @@ func (s *Sandbox) startAPIServer(ctx context.Context) error {
 		disabled += ",TaintNodesByCondition"
 	}
 	args := []string{
-		"--etcd-servers=" + etcd, "--bind-address=127.0.0.1", "--secure-port=" + address.Port(),
+		"--etcd-servers=" + s.etcd, "--bind-address=127.0.0.1", "--secure-port=" + address.Port(),
 		"--advertise-address=127.0.0.1", "--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.96.0.0/16",
 		"--tls-cert-file=" + s.path("tls.crt"), "--tls-private-key-file=" + s.path("tls.key"),
 		"--token-auth-file=" + s.path("tokens.csv"), "--authorization-mode=RBAC",

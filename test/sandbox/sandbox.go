@@ -56,6 +56,8 @@ type Sandbox struct {
 	programs    programs
 	credentials credentials
 	apiServer   *process
+	// etcd is its URL.
+	etcd string
 	// ctx ends at Stop, and with it all that runs in the background.
 	ctx      context.Context
 	cleanups []func()

@@ -1,0 +1,76 @@
+package chaos
+
+import (
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/sluice-operator/sluice/api/v1alpha1"
+	"github.com/sluice-operator/sluice/test/sandbox"
+)
+
+func workloadOf(pod *corev1.Pod) string { return pod.Labels[sandbox.AppLabel] }
+
+func ownedBy(pod *corev1.Pod, kind string) bool {
+	return slices.ContainsFunc(pod.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.Kind == kind })
+}
+
+func isReleased(pod *corev1.Pod) bool {
+	return pod.Annotations[v1alpha1.ReleasedAnnotation] != "" || ownedBy(pod, "ReplicaSet") && pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey] == ""
+}
+
+func (r *replay) podChanged(before, after *corev1.Pod) {
+	if after == nil {
+		delete(r.pods, before.UID)
+	} else {
+		r.pods[after.UID] = after
+		if isReleased(after) && after.Annotations[v1alpha1.ReleasedAnnotation] == "" {
+			r.broke(MarksRecorded, "pod %s lost its hash label with no record", after.Name)
+		}
+	}
+	if before == nil || before.DeletionTimestamp != nil {
+		return
+	}
+	switch {
+	case after == nil || after.DeletionTimestamp != nil:
+		r.podLeaves(before)
+	case sandbox.Serving(before) && !sandbox.Serving(after):
+		r.disturbed.Insert(workloadOf(before))
+	}
+}
+
+func (r *replay) podLeaves(pod *corev1.Pod) {
+	node := r.nodes[pod.Spec.NodeName]
+	if node != nil && sandbox.Evicted(pod) && !r.taken.Has(node.UID) && !r.stranded.Has(pod.Name) {
+		r.broke(MembersOnly, "pod %s was evicted from node %s, which no drain had taken", pod.Name, node.Name)
+	}
+	workload := workloadOf(pod)
+	if !sandbox.Serving(pod) || ownedBy(pod, "DaemonSet") || r.disturbed.Has(workload) {
+		return
+	}
+	serving := 0
+	for _, other := range r.pods {
+		if workloadOf(other) == workload && sandbox.Serving(other) {
+			serving++
+		}
+	}
+	if need := r.budgetedPods(workload); serving < need {
+		r.broke(BudgetsHold, "pod %s left %s with %d ready pods; its budget asks for %d", pod.Name, workload, serving, need)
+	}
+	if serving == 0 && !r.unprotected {
+		r.broke(KeepsServing, "pod %s was the last ready one of %s (evicted: %t)", pod.Name, workload, sandbox.Evicted(pod))
+	}
+}
+
+// budgetedPods counts from the workload's replicas, not from the budget's status, which a released pod widens.
+func (r *replay) budgetedPods(workload string) int {
+	switch budget := r.budgets[workload]; {
+	case budget.MinAvailable != nil:
+		return budget.MinAvailable.IntValue()
+	case budget.MaxUnavailable != nil:
+		return r.replicas[workload] - budget.MaxUnavailable.IntValue()
+	}
+	return 0
+}

@@ -1,0 +1,163 @@
+package chaos
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/sluice-operator/sluice/api/v1alpha1"
+	"github.com/sluice-operator/sluice/test/sandbox"
+)
+
+var (
+	ctx     = context.Background()
+	sb      *sandbox.Sandbox
+	proxy   *sandbox.Proxy
+	manager *sandbox.Manager
+)
+
+func TestChaos(t *testing.T) {
+	RegisterFailHandler(Fail)
+	SetDefaultEventuallyTimeout(90 * time.Second)
+	SetDefaultEventuallyPollingInterval(50 * time.Millisecond)
+	RunSpecs(t, "Chaos")
+}
+
+func must[T any](value T, err error) T {
+	GinkgoHelper()
+	Expect(err).NotTo(HaveOccurred())
+	return value
+}
+
+var _ = BeforeSuite(func() {
+	sb = must(sandbox.Start(ctx, sandbox.Options{Audit: true}))
+	DeferCleanup(sb.Stop)
+	Expect(sb.Install(ctx)).To(Succeed())
+	proxy = must(sb.StartProxy())
+	manager = must(sb.StartManager(ctx, sandbox.ManagerOptions{Proxy: proxy}))
+})
+
+// recording is a history under way.
+type recording struct {
+	revision sandbox.Revision
+	mark     sandbox.AuditMark
+}
+
+var current recording
+
+// begin starts a history on a fresh cluster that runs the objects.
+func begin(objects ...client.Object) {
+	GinkgoHelper()
+	proxy.Reset()
+	Expect(sb.Reset(ctx)).To(Succeed())
+	Expect(manager.Start(ctx)).To(Succeed())
+	Expect(manager.ClearLog()).To(Succeed())
+	current = recording{revision: must(sb.Revision(ctx)), mark: sb.Mark()}
+	Expect(sb.Run(ctx, objects...)).To(Succeed())
+}
+
+func record() Record {
+	GinkgoHelper()
+	return Record{Changes: must(sb.Changes(ctx, current.revision, RecordedKeys...)), Requests: must(sb.Requests(current.mark))}
+}
+
+// signed marks a write as a person's.
+func signed[T client.Object](object T) T {
+	object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{outsideEdit: rand.String(8)}))
+	return object
+}
+
+func drains() []v1alpha1.NodeDrain {
+	GinkgoHelper()
+	var list v1alpha1.NodeDrainList
+	Expect(sb.Client.List(ctx, &list)).To(Succeed())
+	return list.Items
+}
+
+func nodes() []corev1.Node {
+	GinkgoHelper()
+	var list corev1.NodeList
+	Expect(sb.Client.List(ctx, &list)).To(Succeed())
+	return list.Items
+}
+
+// unfinished describes the drains that have neither ended nor met something that only a person can end.
+func unfinished() []string {
+	var going []string
+	for _, drain := range drains() {
+		reasons := sets.New[v1alpha1.Reason]()
+		for _, node := range drain.Status.Nodes {
+			reasons.Insert(node.Reason)
+		}
+		ready := ptr.Deref(meta.FindStatusCondition(drain.Status.Conditions, v1alpha1.ConditionReady), metav1.Condition{})
+		reasons.Insert(v1alpha1.Reason(ready.Reason))
+		if !drain.Status.Phase.Finished() && !reasons.HasAny(v1alpha1.ReasonNoMatchingNodes, v1alpha1.ReasonLocalVolume) {
+			going = append(going, fmt.Sprintf("%s: %s", drain.Name, ready.Message))
+		}
+	}
+	return going
+}
+
+// finish deletes every drain, gives the manager time to clean up, and returns what the checker finds.
+func finish() []Violation {
+	GinkgoHelper()
+	Eventually(func() []v1alpha1.NodeDrain {
+		Expect(sb.Client.DeleteAllOf(ctx, &v1alpha1.NodeDrain{})).To(Succeed())
+		return drains()
+	}).Should(BeEmpty(), "a deleted NodeDrain must let go")
+	// The sweep may still be at work, so marks that are left are the one kind of violation that time can cure.
+	var violations []Violation
+	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+		if violations = Check(record()); len(violations) == 0 || violations[0].Rule != NothingLeft {
+			break
+		}
+	}
+	return violations
+}
+
+var _ = JustAfterEach(func() {
+	if !CurrentSpecReport().Failed() {
+		return
+	}
+	GinkgoWriter.Println("--- what changed")
+	for _, change := range record().Changes {
+		if before, after := describe(change.Before), describe(change.After); before != after {
+			GinkgoWriter.Printf("%d %s\n", change.Revision, cmp.Or(after, "gone: "+before))
+		}
+	}
+	GinkgoWriter.Printf("--- the manager's log\n%s", manager.Log())
+})
+
+// describe gives what the rules look at, in one line.
+func describe(object client.Object) string {
+	switch o := object.(type) {
+	case *corev1.Node:
+		return fmt.Sprintf("node %s marks=%v cordoned=%t dead=%t claim=%v", o.Name, sluiceMarks(o), o.Spec.Unschedulable,
+			hasTaint(o, corev1.TaintNodeUnreachable), claimOf(o))
+	case *corev1.Pod:
+		return fmt.Sprintf("pod %s node=%s serving=%t released=%t evicted=%t terminating=%t", o.Name, o.Spec.NodeName,
+			sandbox.Serving(o), isReleased(o), sandbox.Evicted(o), o.DeletionTimestamp != nil)
+	case *v1alpha1.NodeDrain:
+		var members []string
+		for _, node := range o.Status.Nodes {
+			members = append(members, fmt.Sprintf("%s=%s(%s)", node.Name, node.Phase, node.Reason))
+		}
+		return fmt.Sprintf("drain %s %s %s paused=%t cancelled=%t %s", o.Name, o.Spec.Action, o.Status.Phase, o.Spec.Paused,
+			o.DeletionTimestamp != nil, strings.Join(members, " "))
+	}
+	return ""
+}
