@@ -25,7 +25,7 @@ type event func(*history) string
 // state, so that a seed always means the same script.
 var events = []event{
 	(*history).drain, (*history).drain, (*history).drain, (*history).drain, (*history).drain,
-	(*history).cancel, (*history).cancel, (*history).pause, (*history).rollOut,
+	(*history).cancel, (*history).cancel, (*history).pause, (*history).rollOut, (*history).togglePolicy, (*history).togglePolicy,
 	(*history).killNode, (*history).replaceNode, (*history).toggleCordon, (*history).toggleCordon, (*history).toggleTaint,
 }
 
@@ -88,6 +88,23 @@ func (h *history) pause() string {
 	name := h.recentDrain()
 	Expect(editDrain(name, func(drain *v1alpha1.NodeDrain) { drain.Spec.Paused = !drain.Spec.Paused })).To(Succeed())
 	return name + " is paused or resumed"
+}
+
+func (h *history) togglePolicy() string {
+	policy := &v1alpha1.ScaleDownPolicy{ObjectMeta: metav1.ObjectMeta{Name: "pool"}, Spec: v1alpha1.ScaleDownPolicySpec{
+		NodeSelector: v1alpha1.Selector{MatchLabels: map[string]v1alpha1.LabelValue{"pool": "chaos"}},
+		MinNodes:     new(int32(2)), MinUntaintedNodes: new(int32(2)), ExcessNodesThreshold: new(1.0),
+		MaxNodesPerRound: new(intstr.FromInt32(2)), UnneededFor: "0s",
+		Cooldown: v1alpha1.Cooldown{AfterNodeAdded: "0s", AfterScaleDown: "0s", AfterPodMoved: "0s"},
+	}}
+	like := sandbox.NodeDrain("", pick(h, v1alpha1.ActionDrain, v1alpha1.ActionDelete)).Spec
+	policy.Spec.Drain = v1alpha1.ScaleDownDrain{Action: like.Action, Deletion: like.Deletion, Eviction: v1alpha1.Eviction{RetryInterval: "200ms"}}
+	if err := sb.Client.Delete(ctx, policy); !apierrors.IsNotFound(err) {
+		Expect(err).NotTo(HaveOccurred())
+		return "the policy is deleted"
+	}
+	Expect(sb.Create(ctx, policy)).To(Succeed())
+	return fmt.Sprint("a policy starts, with action ", like.Action)
 }
 
 func (h *history) rollOut() string {

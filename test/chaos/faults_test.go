@@ -69,7 +69,7 @@ func (h *history) failCalls(event func()) string {
 	return fmt.Sprintf("one call in %d fails (status %d, reply lost: %t)", every, fault.Status, fault.LoseReply)
 }
 
-// lagWatches lasts into the next step, so that the manager acts on that event's stale view too.
+// lagWatches outlasts its step, so that the manager meets later events with a stale view too.
 func (h *history) lagWatches(event func()) string {
 	lag := time.Duration(50+h.random.IntN(400)) * time.Millisecond
 	proxy.LagWatches(lag)

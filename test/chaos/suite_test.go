@@ -112,10 +112,11 @@ func unfinished() []string {
 	return going
 }
 
-// finish deletes every drain, gives the manager time to clean up, and returns what the checker finds.
+// finish deletes every policy and drain, gives the manager time to clean up, and returns what the checker finds.
 func finish() []Violation {
 	GinkgoHelper()
 	Eventually(func() []v1alpha1.NodeDrain {
+		Expect(sb.Client.DeleteAllOf(ctx, &v1alpha1.ScaleDownPolicy{})).To(Succeed())
 		Expect(sb.Client.DeleteAllOf(ctx, &v1alpha1.NodeDrain{})).To(Succeed())
 		return drains()
 	}).Should(BeEmpty(), "a deleted NodeDrain must let go")

@@ -117,9 +117,14 @@ var _ = Describe("A sandbox", Ordered, ContinueOnFailure, func() {
 		Eventually(events.ResultChan()).Should(Receive())
 	})
 
-	It("goes on after the API server restarts", func() {
+	It("goes on after the API server restarts, and its history has no gap", func() {
+		revision := must(s.Revision(ctx))
+		Expect(s.Client.Delete(ctx, Node("a").Obj())).To(Succeed())
 		Expect(s.RestartAPIServer(ctx)).To(Succeed())
-		Expect(s.Run(ctx, Deployment("web").Obj())).To(Succeed())
+		Expect(s.Run(ctx, Node("c").Obj(), Deployment("web").Obj())).To(Succeed())
+		Expect(s.Changes(ctx, revision, "/registry/minions/")).To(HaveExactElements(
+			And(HaveField("Before.GetName()", "a"), HaveField("After", BeNil())),
+			And(HaveField("Before", BeNil()), HaveField("After.GetName()", "c"))))
 	})
 })
 
