@@ -31,15 +31,14 @@ const (
 
 // Keys of other tools that Sluice honours.
 const (
-	SafeToEvictAnnotation        = "cluster-autoscaler.kubernetes.io/safe-to-evict"
-	SafeLocalVolumesAnnotation   = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"
-	DaemonSetEvictionAnnotation  = "cluster-autoscaler.kubernetes.io/enable-ds-eviction"
-	DaemonSetPodAnnotation       = "cluster-autoscaler.kubernetes.io/daemonset-pod"
-	ScaleDownDisabledAnnotation  = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
-	DelayDeletionPrefix          = "delay-deletion.cluster-autoscaler.kubernetes.io/"
-	DoNotDisruptAnnotation       = "karpenter.sh/do-not-disrupt"
-	DeschedulerEvictAnnotation   = "descheduler.alpha.kubernetes.io/evict"
-	DeschedulerNoEvictAnnotation = "descheduler.alpha.kubernetes.io/prefer-no-eviction"
+	SafeToEvictAnnotation       = "cluster-autoscaler.kubernetes.io/safe-to-evict"
+	SafeLocalVolumesAnnotation  = "cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes"
+	DaemonSetEvictionAnnotation = "cluster-autoscaler.kubernetes.io/enable-ds-eviction"
+	DaemonSetPodAnnotation      = "cluster-autoscaler.kubernetes.io/daemonset-pod"
+	ScaleDownDisabledAnnotation = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
+	DelayDeletionPrefix         = "delay-deletion.cluster-autoscaler.kubernetes.io/"
+	DoNotDisruptAnnotation      = "karpenter.sh/do-not-disrupt"
+	DeschedulerEvictAnnotation  = "descheduler.alpha.kubernetes.io/evict"
 )
 
 // Conditions of every Sluice kind, as kstatus reads them.

@@ -122,9 +122,13 @@ type NodeStatus struct {
 	// +optional
 	Warning string `json:"warning,omitempty"`
 
-	// WaitingSince is when the wait for volumes or hooks began.
+	// DetachedAt is when the wait for volumes ended, and that for deletion hooks began.
 	// +optional
-	WaitingSince *metav1.Time `json:"waitingSince,omitempty"`
+	DetachedAt *metav1.Time `json:"detachedAt,omitempty"`
+
+	// DeletableAt is when the node began to wait for its batch.
+	// +optional
+	DeletableAt *metav1.Time `json:"deletableAt,omitempty"`
 
 	// PausedSeconds is the time that pauses have added to nodeTimeout.
 	// +optional

@@ -52,6 +52,8 @@ type Holder struct {
 	Stage Stage     `json:"stage"`
 	// Since is when the holder took the node.
 	Since metav1.Time `json:"since,omitzero"`
+	// Drained says that a resting holder has emptied the node.
+	Drained bool `json:"drained,omitempty"`
 	// HoldAutoscalers asks for the annotations that keep autoscalers from removing the node.
 	HoldAutoscalers bool `json:"holdAutoscalers,omitempty"`
 	// LeaveLoadBalancers asks for the label that takes the node out of load balancers.
@@ -111,6 +113,14 @@ func (c Claim) Worker() Holder {
 // Taker returns a holder that has taken the node out of service. Its stage is empty if there is none.
 func (c Claim) Taker() Holder {
 	return c.find(func(h Holder) bool { return h.Stage != Queued })
+}
+
+// Progress is what the conditions of a node that nobody is working on should say.
+func (c Claim) Progress() Progress {
+	if c.any(func(h Holder) bool { return h.Drained }) {
+		return Drained
+	}
+	return NoProgress
 }
 
 func (c Claim) find(match func(Holder) bool) Holder {

@@ -3,7 +3,6 @@ package cluster
 import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
@@ -12,7 +11,6 @@ import (
 )
 
 const (
-	byNamespace  = "sluice/namespace"
 	byNode       = "sluice/node"
 	byOwner      = "sluice/owner"
 	byMark       = "sluice/mark"
@@ -32,8 +30,6 @@ func indexersOf(kind Object) cache.Indexers {
 		return cache.Indexers{byMark: annotated(v1alpha1.ClaimAnnotation)}
 	case *appsv1.ReplicaSet:
 		return cache.Indexers{byOwner: index(func(o Object) []string { return uidOf(metav1.GetControllerOfNoCopy(o)) })}
-	case *corev1.Service, *policyv1.PodDisruptionBudget:
-		return cache.Indexers{byNamespace: cache.MetaNamespaceIndexFunc}
 	case *corev1.PersistentVolume:
 		return cache.Indexers{byPinnedHost: index(pinKeys)}
 	case *storagev1.VolumeAttachment:

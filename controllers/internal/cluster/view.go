@@ -29,7 +29,8 @@ type View struct {
 	stores map[reflect.Type]cache.Indexer
 }
 
-// Over returns a view of the stores that open gives for each kind. A store must come with the indexers asked for.
+// Over returns a view of the stores that open gives for each kind. A store must come with the indexers asked for,
+// and with the usual one by namespace.
 func Over(open func(kind Object, indexers cache.Indexers) (cache.Indexer, error)) (*View, error) {
 	v := &View{stores: map[reflect.Type]cache.Indexer{}}
 	for _, kind := range Kinds() {
@@ -45,6 +46,7 @@ func Over(open func(kind Object, indexers cache.Indexers) (cache.Indexer, error)
 // Of returns a view, in memory, of these objects.
 func Of(objects ...Object) *View {
 	v, _ := Over(func(_ Object, indexers cache.Indexers) (cache.Indexer, error) {
+		indexers[cache.NamespaceIndex] = cache.MetaNamespaceIndexFunc
 		return cache.NewIndexer(cache.MetaNamespaceKeyFunc, indexers), nil
 	})
 	v.Put(objects...)
@@ -85,12 +87,9 @@ func Get[T Object](v *View, namespace, name string) T {
 // All returns every object of a kind.
 func All[T Object](v *View) []T { return typed[T](storeOf[T](v).List()) }
 
-// In returns the Services or PodDisruptionBudgets of a namespace.
-func In[T interface {
-	Object
-	*corev1.Service | *policyv1.PodDisruptionBudget
-}](v *View, namespace string) []T {
-	return indexed[T](v, byNamespace, namespace)
+// In returns the objects of a kind in one namespace.
+func In[T Object](v *View, namespace string) []T {
+	return indexed[T](v, cache.NamespaceIndex, namespace)
 }
 
 // Node returns the Node with this name, or nil.
