@@ -447,8 +447,12 @@ func (in *NodeStatus) DeepCopyInto(out *NodeStatus) {
 			(*out)[key] = *val.DeepCopy()
 		}
 	}
-	if in.WaitingSince != nil {
-		in, out := &in.WaitingSince, &out.WaitingSince
+	if in.DetachedAt != nil {
+		in, out := &in.DetachedAt, &out.DetachedAt
+		*out = (*in).DeepCopy()
+	}
+	if in.DeletableAt != nil {
+		in, out := &in.DeletableAt, &out.DeletableAt
 		*out = (*in).DeepCopy()
 	}
 	if in.DeleteResult != nil {

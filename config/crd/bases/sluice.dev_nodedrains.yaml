@@ -827,6 +827,11 @@ spec:
                 items:
                   description: NodeStatus is one member of a drain.
                   properties:
+                    deletableAt:
+                      description: DeletableAt is when the node began to wait for
+                        its batch.
+                      format: date-time
+                      type: string
                     deleteResult:
                       description: DeleteResult is set when the node ends, whatever
                         the action.
@@ -847,6 +852,11 @@ spec:
                       required:
                       - type
                       type: object
+                    detachedAt:
+                      description: DetachedAt is when the wait for volumes ended,
+                        and that for deletion hooks began.
+                      format: date-time
+                      type: string
                     entered:
                       additionalProperties:
                         format: date-time
@@ -1003,11 +1013,6 @@ spec:
                         in the list.
                       format: int32
                       type: integer
-                    waitingSince:
-                      description: WaitingSince is when the wait for volumes or hooks
-                        began.
-                      format: date-time
-                      type: string
                     warning:
                       description: 'Warning is what the drain went past: pods with
                         no room elsewhere, or a hook or volume that timed out.'
