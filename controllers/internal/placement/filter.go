@@ -1,8 +1,8 @@
 package placement
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -121,10 +121,14 @@ func unprovable(pod *corev1.Pod) string {
 	return ""
 }
 
-func (s *Simulator) place(pod *corev1.Pod, enough int) Result {
+func (s *Simulator) prove(pod *corev1.Pod, enough int) Result {
 	if why := unprovable(pod); why != "" {
 		return Result{Verdict: CannotProve, Why: why}
 	}
+	return s.place(pod, enough)
+}
+
+func (s *Simulator) place(pod *corev1.Pod, enough int) Result {
 	m := s.member(pod)
 	t, st := s.templateOf(m), s.storageOf(m)
 	if st.obstacle.Verdict != Fits {
@@ -193,21 +197,19 @@ func (s *Simulator) refuses(q *question, n *node) refusal {
 
 // explain leaves out the nodes that are being drained, unless there are no others.
 func (s *Simulator) explain(q *question) string {
-	counts := map[refusal]int{}
+	counts := make([]int, int(tooLittleOther)+len(q.demand.others))
 	for _, n := range s.nodes {
 		r := s.refuses(q, n)
 		if r == admitted {
 			r = q.demand.exceeds(n.requested, n.allocatable)
 		}
-		if r != leaving {
-			counts[r]++
-		}
-	}
-	if len(counts) == 0 {
-		return "no other node is open"
+		counts[r]++
 	}
 	var parts []string
-	for _, r := range slices.Sorted(maps.Keys(counts)) {
+	for r := leaving + 1; int(r) < len(counts); r++ {
+		if counts[r] == 0 {
+			continue
+		}
 		nodes := "1 node"
 		if counts[r] > 1 {
 			nodes = fmt.Sprintf("%d nodes", counts[r])
@@ -218,5 +220,5 @@ func (s *Simulator) explain(q *question) string {
 			parts = append(parts, fmt.Sprintf("%s: insufficient %s", nodes, q.demand.others[r-tooLittleOther]))
 		}
 	}
-	return strings.Join(parts, ", ")
+	return cmp.Or(strings.Join(parts, ", "), "no other node is open")
 }

@@ -29,11 +29,9 @@ type gate struct {
 
 // nodeView is how one node looks through a gate.
 type nodeView struct {
-	known, selected, featured, cordoned bool
-	// toleratedUndrained leaves out the taints that go when a drain gives the node back.
-	tolerated, toleratedUndrained bool
-	softTaints                    uint8
-	preference                    int32
+	known, selected, featured, cordoned, tolerated bool
+	softTaints                                     uint8
+	preference                                     int32
 }
 
 var (
@@ -88,24 +86,23 @@ func (g *gate) tolerates(taint *corev1.Taint) bool {
 func (g *gate) of(n *node) *nodeView {
 	view := &g.nodes[n.index]
 	if !view.known {
-		*view = g.look(n.object)
+		*view = g.look(n.object, n.marked)
 	}
 	return view
 }
 
-func (g *gate) look(n *corev1.Node) nodeView {
-	view := nodeView{known: true, tolerated: true, toleratedUndrained: true, cordoned: n.Spec.Unschedulable && !g.toleratesCordon}
+// look leaves out the cordon and taints of a node that Sluice has marked. They are in its being closed.
+func (g *gate) look(n *corev1.Node, marked bool) nodeView {
+	view := nodeView{known: true, tolerated: true, cordoned: n.Spec.Unschedulable && !marked && !g.toleratesCordon}
 	view.selected, _ = g.required.Match(n) // A term that does not parse matches nothing, here as in the scheduler.
 	view.featured = !slices.ContainsFunc(g.features, func(f string) bool { return !slices.Contains(n.Status.DeclaredFeatures, f) })
 	for i := range n.Spec.Taints {
 		switch taint := &n.Spec.Taints[i]; {
-		case g.tolerates(taint):
+		case g.tolerates(taint), marked && (taint.Key == cordonTaint.Key || taint.Key == drainTaint.Key):
 		case taint.Effect == corev1.TaintEffectPreferNoSchedule:
 			view.softTaints++
-		case taint.Key == cordonTaint.Key || taint.Key == drainTaint.Key:
-			view.tolerated = false
 		default:
-			view.tolerated, view.toleratedUndrained = false, false
+			view.tolerated = false
 		}
 	}
 	if g.preferred != nil {

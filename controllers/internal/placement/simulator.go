@@ -74,7 +74,7 @@ func New(v *cluster.View) *Simulator { return &Simulator{view: v} }
 // Close makes a node take no more pods, not even those that tolerate a drain. It is still a topology domain.
 func (s *Simulator) Close(name string) { s.setClosed(name, true) }
 
-// Reopen undoes Close.
+// Reopen undoes Close. It also lifts the cordon and the taint of a drain.
 func (s *Simulator) Reopen(name string) { s.setClosed(name, false) }
 
 func (s *Simulator) setClosed(name string, closed bool) {
@@ -110,10 +110,24 @@ func (s *Simulator) Restore(pod *corev1.Pod) {
 
 // Place finds the node that the scheduler would give a pod's replacement, and puts it there. The pod itself stays
 // where it is until it is removed.
-func (s *Simulator) Place(pod *corev1.Pod) Result { return s.place(pod, nodesScored) }
+func (s *Simulator) Place(pod *corev1.Pod) Result { return s.prove(pod, nodesScored) }
 
 // PlaceAnywhere is Place without the scoring: it is faster, and takes the first node that will do.
-func (s *Simulator) PlaceAnywhere(pod *corev1.Pod) Result { return s.place(pod, 1) }
+func (s *Simulator) PlaceAnywhere(pod *corev1.Pod) Result { return s.prove(pod, 1) }
+
+// Reserve is Place for a pod that will come whether or not its place can be proven. It takes the room that the pod
+// is known to need, also for one with device claims or another scheduler.
+func (s *Simulator) Reserve(pod *corev1.Pod) Result { return s.place(pod, nodesScored) }
+
+// Alone says whether a pod's replacement has a place now, if no other pod moves. It changes nothing.
+func (s *Simulator) Alone(pod *corev1.Pod) (result Result) {
+	s.Try(func() bool {
+		s.Remove(pod)
+		result = s.PlaceAnywhere(pod)
+		return false
+	})
+	return result
+}
 
 // Try runs change, and undoes what it did unless it returns true. Calls may nest.
 func (s *Simulator) Try(change func() (keep bool)) {
@@ -145,15 +159,14 @@ func (s *Simulator) Usage(name string) (requested, allocatable Resources) {
 	return requested, allocatable
 }
 
-// Admits reports whether a node's labels and taints would suit a pod, were the node open and not drained.
+// Admits reports whether a node's size, labels and taints would suit a pod, were the node open and empty.
 func (s *Simulator) Admits(name string, pod *corev1.Pod) bool {
 	m := s.member(pod)
 	n := s.byName[name]
 	if n == nil || m.demand.exceeds(Resources{}, n.allocatable) != admitted {
 		return false
 	}
-	view := s.templateOf(m).gate.of(n)
-	return view.selected && view.toleratedUndrained
+	return s.templateOf(m).gate.refuses(n) == admitted
 }
 
 func (s *Simulator) remember(undo func()) {

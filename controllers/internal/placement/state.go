@@ -10,7 +10,8 @@ import (
 
 // node is a Node, and what the pods now on it take.
 type node struct {
-	closed, down           bool
+	// marked says that a drain had closed the node already.
+	closed, marked, down   bool
 	requested, allocatable Resources
 	// scoredCPU and scoredMemory count a nominal request for containers that make none, as scoring does.
 	scoredCPU, scoredMemory int64
@@ -53,10 +54,10 @@ func (s *Simulator) load() {
 	nodes := make([]node, len(objects))
 	for i, object := range objects {
 		_, claimed := object.Annotations[v1alpha1.ClaimAnnotation]
+		marked := cluster.HasTaint(object, v1alpha1.DrainingTaint) || claimed && object.Spec.Unschedulable
 		nodes[i] = node{
 			index: i, object: object, allocatable: resourcesOf(object.Status.Allocatable),
-			closed: cluster.HasTaint(object, v1alpha1.DrainingTaint) || claimed && object.Spec.Unschedulable,
-			down:   cluster.Down(object) || object.DeletionTimestamp != nil,
+			closed: marked, marked: marked, down: cluster.Down(object) || object.DeletionTimestamp != nil,
 		}
 		s.nodes, s.byName[object.Name] = append(s.nodes, &nodes[i]), &nodes[i]
 	}
