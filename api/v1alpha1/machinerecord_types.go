@@ -43,6 +43,9 @@ type MachineRecordSpec struct {
 	// NodeUID tells this Node from a later one with its name.
 	NodeUID types.UID `json:"nodeUID"`
 
+	// PolicyUID is the RemedyPolicy that has the node. A label has its name.
+	PolicyUID types.UID `json:"policyUID"`
+
 	// Hostname is the Node's kubernetes.io/hostname label.
 	// +kubebuilder:validation:MaxLength=63
 	// +optional

@@ -55,6 +55,13 @@ rules:
   - list
   - patch
 - apiGroups:
+  - events.k8s.io
+  resources:
+  - events
+  verbs:
+  - create
+  - patch
+- apiGroups:
   - policy
   resources:
   - poddisruptionbudgets
@@ -65,10 +72,25 @@ rules:
   - sluice.dev
   resources:
   - nodedrains
+  verbs:
+  - create
+  - delete
+  - list
+  - watch
+- apiGroups:
+  - sluice.dev
+  resources:
+  - remedypolicies
   - scaledownpolicies
   verbs:
   - list
   - watch
+- apiGroups:
+  - sluice.dev
+  resources:
+  - remedypolicies/status
+  verbs:
+  - update
 - apiGroups:
   - storage.k8s.io
   resources:
@@ -100,3 +122,21 @@ rules:
   - secrets
   verbs:
   - get
+- apiGroups:
+  - sluice.dev
+  resources:
+  - machinerecords
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - update
+  - watch
+- apiGroups:
+  - sluice.dev
+  resources:
+  - machinerecords/status
+  verbs:
+  - patch
+  - update

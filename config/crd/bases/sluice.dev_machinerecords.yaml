@@ -93,6 +93,10 @@ spec:
                 description: NotReadyOrUnreachable is set while the Node's Ready condition
                   is not True or it has the unreachable taint.
                 type: boolean
+              policyUID:
+                description: PolicyUID is the RemedyPolicy that has the node. A label
+                  has its name.
+                type: string
               providerID:
                 description: ProviderID is the Node's spec.providerID.
                 maxLength: 1024
@@ -104,6 +108,7 @@ spec:
             required:
             - nodeName
             - nodeUID
+            - policyUID
             type: object
           status:
             default: {}
