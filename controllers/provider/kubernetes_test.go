@@ -1,0 +1,153 @@
+package provider_test
+
+import (
+	"net/http"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/clientcmd"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/sluice-operator/sluice/api/v1alpha1"
+	"github.com/sluice-operator/sluice/controllers/internal/cluster"
+	"github.com/sluice-operator/sluice/controllers/provider"
+	"github.com/sluice-operator/sluice/test/clouds"
+	"github.com/sluice-operator/sluice/test/sandbox"
+)
+
+var _ = Describe("Cluster API", func() {
+	var cloud *clouds.ClusterAPI
+	var r *rig
+	named := func(name string) metav1.ObjectMeta {
+		return metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: name}
+	}
+	machine := func(name string) *clusterv1.Machine { return &clusterv1.Machine{ObjectMeta: named(name)} }
+	web := func() client.Object { return &clusterv1.MachineDeployment{ObjectMeta: named("web")} }
+	parent := func() client.Object { return &clusterv1.Cluster{ObjectMeta: named(clouds.ClusterName)} }
+	patch := func(object client.Object, merge string) {
+		GinkgoHelper()
+		Expect(cloud.Client.Patch(ctx, object, client.RawPatch(types.MergePatchType, []byte(merge)))).To(Succeed())
+	}
+	lowering := func(call sandbox.Call) bool { return call.IsWrite() && call.Resource == "machinedeployments" }
+	BeforeEach(func() {
+		cloud = newClusterAPI()
+		r = newRig(cloud)
+		r.group("web", 0, "a", "b", "c", "d")
+	})
+
+	DescribeTable("refuses to lower the replicas", func(object client.Object, merge, obstacle string) {
+		patch(web(), `{"metadata": {"labels": {"topology.cluster.x-k8s.io/deployment-name": "workers"}}}`)
+		patch(object, merge)
+		Expect(r.inspect(r.queued("a"))).To(ConsistOf(HaveField("Obstacle", ContainSubstring(obstacle))))
+		Expect(r.delete(false, "a")).To(MatchError(ContainSubstring(obstacle)))
+		Expect(r.writes()).To(BeEmpty())
+	},
+		Entry("during a rollout", web(), `{"status": {"conditions": [{"type": "RollingOut", "status": "True"}]}}`, "rolling out"),
+		Entry("while another MachineSet has Machines", machine("d"), `{"metadata": {"ownerReferences": null}}`, "rolling out"),
+		Entry("of a paused owner", web(), `{"metadata": {"annotations": {"cluster.x-k8s.io/paused": ""}}}`, "is paused"),
+		Entry("of a paused Cluster", parent(), `{"spec": {"paused": true}}`, "is paused"),
+		Entry("that a topology sets", parent(), `{"spec": {"topology": {"workers": {"machineDeployments": [{"name": "workers", "replicas": 4}]}}}}`, "topology"),
+		Entry("while someone else's mark could take the step", machine("d"), `{"metadata": {"annotations": {"cluster.x-k8s.io/delete-machine": ""}}}`, "default/d"),
+		Entry("for a control-plane Machine", machine("a"), `{"metadata": {"labels": {"cluster.x-k8s.io/control-plane": ""}}}`, "control plane"),
+		Entry("of a MachinePool", machine("a"),
+			`{"metadata": {"ownerReferences": [{"apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "MachinePool", "name": "p", "uid": "1", "controller": true}]}}`,
+			"MachinePool default/p"),
+	)
+
+	It("removes its Machine although another, already being deleted, takes the step", func() {
+		Expect(cloud.Client.Delete(ctx, machine("d"))).To(Succeed())
+		r.finish(false, "a")
+		r.expect("web", 3, "b", "c")
+	})
+
+	It("does not lower the replicas again after someone else has, over its mark", func() {
+		r.Intercept(sandbox.Nth(1, lowering, sandbox.Fault{Before: func() {
+			defer GinkgoRecover()
+			patch(web(), `{"spec": {"replicas": 3}}`)
+		}}))
+		Expect(r.delete(false, "a")).To(MatchError(ContainSubstring("has been modified")))
+		r.finish(false, "a")
+		r.expect("web", 3, "b", "c", "d")
+	})
+
+	It("takes its mark back when the owner refuses the change", func() {
+		r.Intercept(sandbox.Nth(1, lowering, sandbox.Fault{Status: http.StatusForbidden}))
+		Expect(r.delete(false, "a")).To(MatchError(ContainSubstring("lowering the replicas of MachineDeployment default/web")))
+		a := machine("a")
+		Expect(cloud.Client.Get(ctx, client.ObjectKeyFromObject(a), a)).To(Succeed())
+		Expect(a.Annotations).To(BeEmpty())
+		r.expect("web", 4, "a", "b", "c", "d")
+	})
+
+	It("does not take a Cluster that is being moved, or is elsewhere, for a machine's end", func() {
+		patch(machine("a"), `{"metadata": {"finalizers": null}}`)
+		Expect(cloud.Client.Delete(ctx, machine("a"))).To(Succeed())
+		Expect(r.inspect(r.queued("a"))).To(ConsistOf(fails("no Machine has node a")))
+		patch(parent(), `{"spec": {"paused": true}}`)
+		Expect(r.inspect(r.doomed("a"))).To(ConsistOf(fails("as during a move")))
+		Expect(cloud.Client.Delete(ctx, parent())).To(Succeed())
+		Expect(r.inspect(r.doomed("a"))).To(ConsistOf(fails("reading its Cluster")))
+	})
+
+	It("follows a Machine after its Node is gone, in the manager's own cluster", func() {
+		owner, machines := must(r.source(ctx, v1alpha1.Provider{Type: v1alpha1.ProviderClusterAPI})), r.doomed("a")
+		r.view.Remove(r.view.Node("a"))
+		Expect(owner.Delete(ctx, machines, false)).To(HaveEach(Succeed()))
+		Expect(owner.Inspect(ctx, machines, false)).To(ConsistOf(is(provider.Deleting)))
+		r.expect("web", 3, "b", "c", "d")
+		Expect(owner.Inspect(ctx, machines, false)).To(ConsistOf(is(provider.Gone)))
+	})
+
+	It("refuses a kubeconfig that names a file, and does not quote one that is broken", func() {
+		secret := r.Secret(clouds.Owner)
+		file := must(clientcmd.Load(secret.Data["kubeconfig"]))
+		for _, user := range file.AuthInfos {
+			user.TokenFile = GinkgoT().TempDir() + "/token"
+		}
+		for text, problem := range map[string]string{
+			string(must(clientcmd.Write(*file))): "embed a token or a client certificate",
+			"users: " + clouds.Confidential:      "kubeconfig does not parse",
+		} {
+			secret = r.Secret(clouds.Owner)
+			secret.Data["kubeconfig"] = []byte(text)
+			r.store(secret)
+			_, err := r.source(ctx, r.Provider())
+			Expect(err).To(MatchError(HaveSuffix(problem)))
+		}
+	})
+})
+
+var _ = Describe("NodeObject", func() {
+	It("deletes Nodes once, follows a finalizer, and spares a new Node with an old name", func() {
+		DeferCleanup(func() { Expect(sb.Reset(ctx)).To(Succeed()) })
+		held := sandbox.Node("held").Obj()
+		held.Finalizers = []string{"karpenter.sh/termination"}
+		r := &rig{view: cluster.Of()}
+		look := func() provider.Provider {
+			var nodes corev1.NodeList
+			Expect(sb.Client.List(ctx, &nodes)).To(Succeed())
+			r.view = cluster.Of()
+			for i := range nodes.Items {
+				r.view.Put(&nodes.Items[i])
+			}
+			r.restart(0)
+			return must(r.source(ctx, v1alpha1.Provider{Type: v1alpha1.ProviderNodeObject}))
+		}
+		Expect(sb.Create(ctx, append(sandbox.Nodes("plain", "reborn"), held)...)).To(Succeed())
+		owner := look()
+		machines := r.doomed("plain", "held", "reborn")
+		Expect(owner.Inspect(ctx, machines, false)).To(HaveEach(is(provider.Present)))
+		Expect(sb.Client.Delete(ctx, sandbox.Node("reborn").Obj())).To(Succeed())
+		Expect(sb.Create(ctx, sandbox.Nodes("reborn")...)).To(Succeed())
+
+		for range 2 {
+			Expect(owner.Delete(ctx, machines, false)).To(HaveEach(Succeed()))
+		}
+		Expect(look().Inspect(ctx, machines, false)).To(HaveExactElements(is(provider.Gone), is(provider.Deleting), is(provider.Gone)))
+		Expect(r.view.Node("reborn")).NotTo(BeNil())
+	})
+})
