@@ -55,6 +55,9 @@ func run(ctx context.Context, f flags) error {
 	return e.manager.Start(ctx)
 }
 
+// +kubebuilder:rbac:groups=coordination.k8s.io,namespace=sluice-system,resources=leases,verbs=get;create;update
+// +kubebuilder:rbac:groups="",namespace=sluice-system,resources=events,verbs=create;patch
+
 func newManager(f flags) (ctrl.Manager, error) {
 	config, err := ctrl.GetConfig()
 	if err != nil {

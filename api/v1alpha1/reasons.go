@@ -98,3 +98,13 @@ const (
 	ReasonInvalidRequest       Reason = "InvalidRequest"
 	ReasonAPIError             Reason = "APIError"
 )
+
+// NeedsAttention reports whether a wait for this reason is unlikely to end unless someone acts.
+func (r Reason) NeedsAttention() bool {
+	switch r {
+	case ReasonBudgetClosed, ReasonMultipleBudgets, ReasonReplacementStuck, ReasonStuckTerminating, ReasonNoRoom, ReasonCannotProve,
+		ReasonWebhookDenied, ReasonForbidden, ReasonInvalidRequest, ReasonProviderError, ReasonMarkRefused:
+		return true
+	}
+	return false
+}

@@ -167,14 +167,15 @@ func (l *Ledger) InFlight(drain types.UID) (own, all int) {
 	return own, all
 }
 
-// Settled reports whether the view shows every release and restoration of a drain, and none of its calls is in flight.
-func (l *Ledger) Settled(drain types.UID, view *cluster.View) bool {
+// Settled reports whether every call of a drain about the pods of a node has been answered, and the view shows
+// those that were accepted. An empty name stands for all nodes.
+func (l *Ledger) Settled(drain types.UID, node string, view *cluster.View) bool {
 	for _, call := range l.calls {
-		if call.Drain != drain {
+		if call.Drain != drain || node != "" && call.Pod.Spec.NodeName != node {
 			continue
 		}
 		pod := cluster.Get[*corev1.Pod](view, call.Pod.Namespace, call.Pod.Name)
-		if call.answer.Effect == inFlight || call.Action != Evict && call.answer.Effect == Accepted && pod != nil && call.concerns(pod) {
+		if call.answer.Effect == inFlight || call.answer.Effect == Accepted && pod != nil && call.concerns(pod) {
 			return false
 		}
 	}
@@ -252,12 +253,15 @@ func (l *Ledger) holds(pod *corev1.Pod, b *budget, now time.Time) (Verdict, bool
 	return Verdict{}, false
 }
 
-// Refusal returns the latest refusal of a pod's eviction, also while the eviction is being tried again. Status
-// keeps showing it then, so that retries cause no writes.
+// Refusal returns the latest answer about a pod if that was not an acceptance, also while the call is made again.
 func (l *Ledger) Refusal(pod types.UID) (Answer, bool) {
 	call := l.calls[pod]
-	if call == nil || call.answer.Effect != inFlight || call.earlier.Effect == inFlight {
+	if call == nil {
 		return Answer{}, false
 	}
-	return call.earlier, true
+	answer := call.answer
+	if answer.Effect == inFlight {
+		answer = call.earlier
+	}
+	return answer, answer.Effect == Refused || answer.Effect == Unknown
 }

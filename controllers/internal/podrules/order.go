@@ -26,6 +26,8 @@ const (
 	ManagerWave
 	// DaemonWave is the node's agents, which the other pods need in order to stop cleanly.
 	DaemonWave
+	// AfterAllWaves is later than any pod's wave.
+	AfterAllWaves
 )
 
 // Wave returns the wave in which a pod leaves.
@@ -38,14 +40,17 @@ func (j *Judge) Wave(pod *corev1.Pod) Wave {
 		return ManagerWave
 	case schedulinghelpers.PodPriority(pod) >= systemPriority:
 		wave = criticalWave
-	case slices.ContainsFunc(pod.Spec.Tolerations, toleratesEverything):
+	case ToleratesEverything(pod):
 		wave = tolerantWave
 	}
 	return wave + Wave(j.band(pod))
 }
 
-func toleratesEverything(t corev1.Toleration) bool {
-	return t.Key == "" && (t.Effect == "" || t.Effect == corev1.TaintEffectNoSchedule)
+// ToleratesEverything reports whether neither the taint nor the cordon keeps a pod off a node.
+func ToleratesEverything(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool {
+		return t.Key == "" && (t.Effect == "" || t.Effect == corev1.TaintEffectNoSchedule)
+	})
 }
 
 func (j *Judge) band(pod *corev1.Pod) int {

@@ -1,0 +1,5 @@
+package nodedrain
+
+import ctrl "sigs.k8s.io/controller-runtime"
+
+func setupSoftTaints(ctrl.Manager, *shared) error { return nil }
