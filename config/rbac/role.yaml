@@ -10,7 +10,6 @@ rules:
   - namespaces
   - persistentvolumeclaims
   - persistentvolumes
-  - pods
   - services
   verbs:
   - list
@@ -21,8 +20,31 @@ rules:
   - nodes
   verbs:
   - delete
+  - get
   - list
+  - patch
   - watch
+- apiGroups:
+  - ""
+  resources:
+  - nodes/status
+  verbs:
+  - patch
+- apiGroups:
+  - ""
+  resources:
+  - pods
+  verbs:
+  - delete
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - pods/eviction
+  verbs:
+  - create
 - apiGroups:
   - apps
   resources:
@@ -75,13 +97,20 @@ rules:
   verbs:
   - create
   - delete
+  - get
   - list
+  - patch
   - watch
 - apiGroups:
   - sluice.dev
   resources:
+  - nodedrains/status
+  verbs:
+  - patch
+- apiGroups:
+  - sluice.dev
+  resources:
   - remedypolicies
-  - scaledownpolicies
   verbs:
   - list
   - watch
@@ -91,6 +120,14 @@ rules:
   - remedypolicies/status
   verbs:
   - update
+- apiGroups:
+  - sluice.dev
+  resources:
+  - scaledownpolicies
+  verbs:
+  - get
+  - list
+  - watch
 - apiGroups:
   - storage.k8s.io
   resources:
@@ -119,9 +156,24 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - events
+  verbs:
+  - create
+  - patch
+- apiGroups:
+  - ""
+  resources:
   - secrets
   verbs:
   - get
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - create
+  - get
+  - update
 - apiGroups:
   - sluice.dev
   resources:
