@@ -1,3 +1,5 @@
 package controllers
 
-func setupScaleDown(env) error { return nil }
+import "github.com/sluice-operator/sluice/controllers/scaledown"
+
+func setupScaleDown(e env) error { return scaledown.Setup(e.manager, e.view, e.namespace) }

@@ -101,7 +101,7 @@ type ScaleDownPolicyStatus struct {
 	// +optional
 	Round int32 `json:"round,omitempty"`
 
-	// LastScaleDown is when a round last began or ended, or a node was given back.
+	// LastScaleDown is when a node was last emptied, deleted or given back.
 	// +optional
 	LastScaleDown *metav1.Time `json:"lastScaleDown,omitempty"`
 

@@ -72,9 +72,10 @@ func rules(operation registration.OperationType, resources ...string) []registra
 // A workload's first pods are bound as they are admitted. Nothing in the template constrains the
 // scheduler, so the pods that replace them are free to go anywhere.
 const (
-	placerName           = "sandbox-placer"
-	placedLabel          = "sandbox.sluice.dev/placed"
-	firstNodesAnnotation = "sandbox.sluice.dev/first-nodes"
+	placerName  = "sandbox-placer"
+	placedLabel = "sandbox.sluice.dev/placed"
+	// FirstNodesAnnotation on a pod template lists the nodes of its first pods.
+	FirstNodesAnnotation = "sandbox.sluice.dev/first-nodes"
 )
 
 type placer struct {
@@ -88,7 +89,7 @@ func (p *placer) admit(request admission.Request) admission.Response {
 	if err := json.Unmarshal(request.Object.Raw, &pod); err != nil {
 		return admission.Errored(http.StatusBadRequest, err)
 	}
-	nodes := strings.Split(pod.Annotations[firstNodesAnnotation], ",")
+	nodes := strings.Split(pod.Annotations[FirstNodesAnnotation], ",")
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	i := p.placed[pod.Labels[placedLabel]]
@@ -120,7 +121,7 @@ func (s *Sandbox) startPlacer(ctx context.Context) error {
 		return err
 	}
 	return Await(ctx, func() error {
-		probe := Pod("probe").Label(placedLabel, "probe").Annotate(firstNodesAnnotation, "probe").Obj()
+		probe := Pod("probe").Label(placedLabel, "probe").Annotate(FirstNodesAnnotation, "probe").Obj()
 		if err := s.Client.Create(ctx, probe, client.DryRunAll); err != nil || probe.Spec.NodeName != "" {
 			return err
 		}

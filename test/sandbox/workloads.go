@@ -108,7 +108,7 @@ func (w *Workload[T]) placedTemplate() corev1.PodTemplateSpec {
 			nodes[i] = w.nodes[i%len(w.nodes)]
 		}
 		template.Labels[placedLabel] = rand.String(10)
-		template.Annotations[firstNodesAnnotation] = strings.Join(nodes, ",")
+		template.Annotations[FirstNodesAnnotation] = strings.Join(nodes, ",")
 	}
 	return template
 }

@@ -14,29 +14,38 @@ import (
 	"github.com/sluice-operator/sluice/controllers/internal/report"
 )
 
-// room is the cluster as it will be once every drain in progress has moved its pods. It is built on first use.
+// room is the cluster as it will be once the pods that are on their way have landed. It is built on first use.
 type room struct {
 	simulator *placement.Simulator
-	// misfits are the pods on nodes in progress that have nowhere to go.
-	misfits map[types.UID]placement.Result
+	// staying are the pods on nodes in progress that have yet to be evicted. moved has those of them, and those of
+	// members that start in this pass, whose moves have been made in the simulator.
+	staying []*corev1.Pod
+	moved   map[types.UID]*corev1.Pod
+	// due are the pods that evict is going through.
+	due   []*resident
+	queue *placement.Queue
+	// triedTogether says that fitTogether has run, and together what it found.
+	triedTogether, together bool
 }
 
 func (p *pass) requiresRoom() bool {
 	return p.spec.Placement == v1alpha1.PlacementRequire || p.spec.Placement == "" && p.deletes()
 }
 
+func (p *pass) evicted(pod *corev1.Pod) bool { return p.Ledger.Leaving(pod.UID) }
+
 func (p *pass) simulator() *placement.Simulator {
 	if p.room.simulator != nil {
 		return p.room.simulator
 	}
 	s := placement.New(p.View)
-	taken := p.Nodes.Taken()
-	var moving []*corev1.Pod
-	for _, name := range slices.Sorted(maps.Keys(taken)) {
+	for name, c := range p.Nodes.Taken() {
 		s.Close(name)
 		for _, pod := range p.View.PodsOn(name) {
-			if taken[name].Worker().Stage != "" && podrules.Moves(pod, p.judge.Classify(pod)) {
-				moving = append(moving, pod)
+			if pod.DeletionTimestamp != nil || p.evicted(pod) {
+				s.Remove(pod)
+			} else if c.Worker().Stage != "" && podrules.Moves(pod, p.judge.Classify(pod)) {
+				p.room.staying = append(p.room.staying, pod)
 			}
 		}
 	}
@@ -46,26 +55,69 @@ func (p *pass) simulator() *placement.Simulator {
 			s.Close(m.Name)
 		}
 	}
-	for _, pod := range cluster.Sorted(p.View.PodsOn("")) {
-		if pod.DeletionTimestamp == nil && !cluster.Finished(pod) {
-			s.Place(pod)
-		}
+	for _, pod := range placement.Arriving(p.View, p.evicted) {
+		s.Reserve(pod)
 	}
-	p.room = room{simulator: s, misfits: move(s, moving)}
+	p.room.simulator, p.room.moved = s, map[types.UID]*corev1.Pod{}
 	return s
 }
 
-// move places the pods' replacements, and returns the results of those that do not fit.
-func move(s *placement.Simulator, pods []*corev1.Pod) map[types.UID]placement.Result {
+// move places the replacements of the pods that have none yet, and returns the results of those that do not fit.
+func (r *room) move(pods []*corev1.Pod) map[types.UID]placement.Result {
 	misfits := map[types.UID]placement.Result{}
 	placement.HardestFirst(pods)
 	for _, pod := range pods {
-		s.Remove(pod)
-		if result := s.Place(pod); result.Verdict != placement.Fits {
-			misfits[pod.UID] = result
+		if r.moved[pod.UID] == nil {
+			r.simulator.Remove(pod)
+			if result := r.simulator.Place(pod); result.Verdict != placement.Fits {
+				misfits[pod.UID] = result
+			}
 		}
 	}
 	return misfits
+}
+
+func (r *room) noteMoved(pods []*corev1.Pod) {
+	for _, pod := range pods {
+		r.moved[pod.UID] = pod
+	}
+}
+
+// fitTogether reports whether the pods of all pending members fit when they move as one set, hardest first, as a
+// policy proves its plan. Node by node, the small pods of the first would take the gaps that the large pods of
+// the last need.
+func (p *pass) fitTogether() bool {
+	r := &p.room
+	if r.triedTogether {
+		return r.together
+	}
+	r.triedTogether = true
+	pending := p.filter(in(v1alpha1.NodePhasePending))
+	all := maps.Clone(r.moved)
+	for _, m := range pending {
+		for _, pod := range p.View.PodsOn(m.Name) {
+			if podrules.Moves(pod, p.judge.Classify(pod)) {
+				all[pod.UID] = pod
+			}
+		}
+	}
+	before := r.moved
+	r.simulator.Try(func() bool {
+		for _, pod := range before {
+			r.simulator.Restore(pod)
+		}
+		for _, m := range pending {
+			r.simulator.Close(m.Name)
+		}
+		r.simulator.Rewind()
+		r.moved = nil
+		r.together = len(r.move(slices.Collect(maps.Values(all)))) == 0
+		return r.together
+	})
+	if r.moved = before; r.together {
+		r.moved = all
+	}
+	return r.together
 }
 
 func misfitVerdict(action podrules.Action, result placement.Result) podrules.Verdict {
@@ -85,11 +137,19 @@ func (p *pass) hasRoom(m *member, forecast podrules.Forecast) bool {
 	}
 	var misfits map[types.UID]placement.Result
 	s := p.simulator()
+	p.room.move(p.room.staying)
+	p.room.noteMoved(p.room.staying)
+	p.room.staying = nil
 	s.Try(func() bool {
 		s.Close(m.Name)
-		misfits = move(s, moving)
+		misfits = p.room.move(moving)
 		return len(misfits) == 0 || !p.requiresRoom()
 	})
+	if len(misfits) == 0 || !p.requiresRoom() {
+		p.room.noteMoved(moving)
+	} else if p.fitTogether() {
+		return true
+	}
 	var blockers []podrules.Blocker
 	for _, pod := range cluster.Sorted(moving) {
 		if result, ok := misfits[pod.UID]; ok {
@@ -127,18 +187,34 @@ func (p *pass) rank(due []*resident) {
 	for i, pod := range pods {
 		due[i] = byPod[pod]
 	}
+	p.room.due = due
 }
 
 // awaitRoom returns why a pod that could otherwise be evicted or surged now must wait for room. It is asked in the
 // order of rank, and a pod that it lets through goes.
 func (p *pass) awaitRoom(r *resident) (podrules.Verdict, bool) {
-	if !p.requiresRoom() || !r.moves {
+	if !p.requiresRoom() || !r.moves || p.evicted(r.pod) {
 		return podrules.Verdict{}, false
 	}
-	p.simulator()
-	result, misfit := p.room.misfits[r.pod.UID]
-	if misfit {
-		p.plan.Watch.Cluster = true
+	if p.room.queue == nil {
+		// A pod of a later wave is left out. It waits for pods that would then wait for it.
+		var pods []*corev1.Pod
+		for _, due := range p.room.due {
+			if due.moves && !p.evicted(due.pod) {
+				pods = append(pods, due.pod)
+			}
+		}
+		p.room.queue = placement.NewQueue(p.simulator(), pods, p.judge.Budgeted)
 	}
-	return misfitVerdict(podrules.Wait, result), misfit
+	result, behind := p.room.queue.Admit(r.pod)
+	if !behind && result.Verdict == placement.Fits {
+		p.room.moved[r.pod.UID] = r.pod
+		return podrules.Verdict{}, false
+	}
+	p.plan.Watch.Cluster = true
+	if !behind {
+		return misfitVerdict(podrules.Wait, result), true
+	}
+	// The pods that go first change at every pass, and naming one would rewrite the status of all that wait.
+	return wait(v1alpha1.ReasonEarlierWave, "room is short; waiting for the pods that are harder to place to go first"), true
 }

@@ -23,27 +23,37 @@ const (
 
 // HardestFirst sorts pods so that those with the fewest places to go come first, and among equals the largest. The
 // small ones then fill the gaps.
-func HardestFirst(pods []*corev1.Pod) {
-	type ranked struct {
-		pod        *corev1.Pod
-		tier       int
-		peak, bulk int64
-	}
-	known, ranks := demands{}, make([]ranked, len(pods))
+func HardestFirst(pods []*corev1.Pod) { sortByHardness(pods, demands{}) }
+
+type hardness struct {
+	tier int
+	// peak is the larger of a pod's CPU and memory, and sum both together.
+	peak, sum int64
+}
+
+type ranked struct {
+	hardness
+	pod *corev1.Pod
+}
+
+func peakOf(d *demand) int64 { return max(d.CPU, d.Memory/bytesPerMilliCPU) }
+
+func sortByHardness(pods []*corev1.Pod, known demands) []ranked {
+	ranks := make([]ranked, len(pods))
 	for i, pod := range pods {
 		d := known.of(pod)
-		memory := d.Memory / bytesPerMilliCPU
-		ranks[i] = ranked{pod, tierOf(pod, d), max(d.CPU, memory), d.CPU + memory}
+		ranks[i] = ranked{hardness{tierOf(pod, d), peakOf(d), d.CPU + d.Memory/bytesPerMilliCPU}, pod}
 	}
 	slices.SortFunc(ranks, func(a, b ranked) int {
-		if order := cmp.Or(a.tier-b.tier, cmp.Compare(b.peak, a.peak), cmp.Compare(b.bulk, a.bulk)); order != 0 {
+		if order := cmp.Or(a.tier-b.tier, cmp.Compare(b.peak, a.peak), cmp.Compare(b.sum, a.sum)); order != 0 {
 			return order
 		}
-		return cmp.Or(cmp.Compare(a.pod.Namespace, b.pod.Namespace), cmp.Compare(a.pod.Name, b.pod.Name))
+		return cmp.Or(cmp.Compare(a.pod.Name, b.pod.Name), cmp.Compare(a.pod.Namespace, b.pod.Namespace))
 	})
 	for i, r := range ranks {
 		pods[i] = r.pod
 	}
+	return ranks
 }
 
 func tierOf(pod *corev1.Pod, d *demand) int {

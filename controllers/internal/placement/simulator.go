@@ -146,6 +146,9 @@ func (s *Simulator) Try(change func() (keep bool)) {
 	}
 }
 
+// Rewind starts the next search at the first node, so that the same moves from the same state end the same way.
+func (s *Simulator) Rewind() { s.cursor = 0 }
+
 // Requests returns what a pod asks of a node.
 func (s *Simulator) Requests(pod *corev1.Pod) Resources { return s.member(pod).demand.Resources }
 

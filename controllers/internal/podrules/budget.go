@@ -67,6 +67,9 @@ func (j *Judge) budgetsOf(pod *corev1.Pod) []*budget {
 	return cluster.Sorted(slices.DeleteFunc(found, func(b *budget) bool { return !b.selects(pod) }))
 }
 
+// Budgeted reports whether a budget limits how fast this pod and its siblings can go.
+func (j *Judge) Budgeted(pod *corev1.Pod) bool { return j.budgetOf(pod) != nil }
+
 // budgetOf returns the one budget that the API server will consult about this pod, or nil.
 func (j *Judge) budgetOf(pod *corev1.Pod) *budget {
 	if budgets := j.budgetsOf(pod); len(budgets) > 0 && needsBudget(pod) {

@@ -1,14 +1,17 @@
 package surplus
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/controllers/internal/cluster"
 	"github.com/sluice-operator/sluice/controllers/internal/placement"
 	"github.com/sluice-operator/sluice/controllers/internal/podrules"
+	"github.com/sluice-operator/sluice/controllers/internal/report"
 )
 
 // GiveBack is a node that a policy takes out of one of its drains.
@@ -79,6 +82,11 @@ func (p *planner) reconsider(drain *v1alpha1.NodeDrain, name string, phase v1alp
 	}
 	if !t.own && phase == v1alpha1.NodePhasePending {
 		n.stay(v1alpha1.ReasonOtherDrain, "someone else has taken it")
+	}
+	if m := memberIn(drain, name); phase == v1alpha1.NodePhasePending && meta.IsStatusConditionTrue(drain.Status.Conditions, v1alpha1.ConditionStalled) && m != nil {
+		// The drain sees what a plan does not, such as a provider's refusal, and would wait for a person.
+		n.stay(cmp.Or(m.Reason, v1alpha1.ReasonReleased), "%s", m.Message)
+		p.backOff(m, roundOf(drain), report.Stamp(p.now))
 	}
 	f := p.judge.Node(object)
 	n.moving, n.busy = f.Moving(), true

@@ -120,9 +120,19 @@ func released(drain *v1alpha1.NodeDrain, name string) bool {
 	return slices.Contains(drain.Spec.ReleaseNodes, v1alpha1.NodeName(name)) && phaseIn(drain, name) != v1alpha1.NodePhaseDeleting
 }
 
+// memberIn returns nil until the drain has fixed its members.
+func memberIn(drain *v1alpha1.NodeDrain, name string) *v1alpha1.NodeStatus {
+	for i := range drain.Status.Nodes {
+		if drain.Status.Nodes[i].Name == name {
+			return &drain.Status.Nodes[i]
+		}
+	}
+	return nil
+}
+
 func phaseIn(drain *v1alpha1.NodeDrain, name string) v1alpha1.NodePhase {
-	if i := slices.IndexFunc(drain.Status.Nodes, func(n v1alpha1.NodeStatus) bool { return n.Name == name }); i >= 0 {
-		return drain.Status.Nodes[i].Phase
+	if m := memberIn(drain, name); m != nil {
+		return m.Phase
 	}
 	return v1alpha1.NodePhasePending
 }
