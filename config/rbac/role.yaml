@@ -118,6 +118,7 @@ rules:
   - sluice.dev
   resources:
   - remedypolicies/status
+  - scaledownpolicies/status
   verbs:
   - update
 - apiGroups:
