@@ -4,15 +4,11 @@ package main
 import (
 	"os"
 
-	"github.com/spf13/cobra"
+	// The image holds only this binary, and the clouds' APIs need root certificates.
+	_ "golang.org/x/crypto/x509roots/fallback"
 
 	"github.com/sluice-operator/sluice/controllers"
+	"github.com/sluice-operator/sluice/controllers/cli"
 )
 
-func main() {
-	root := &cobra.Command{Use: "sluice", SilenceUsage: true}
-	root.AddCommand(controllers.Command())
-	if root.Execute() != nil {
-		os.Exit(1)
-	}
-}
+func main() { os.Exit(cli.Main(controllers.Command())) }

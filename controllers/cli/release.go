@@ -1,0 +1,215 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/sluice-operator/sluice/api/v1alpha1"
+	"github.com/sluice-operator/sluice/controllers/internal/claim"
+)
+
+func releaseCommand() *cobra.Command {
+	var (
+		p    patience
+		wait bool
+	)
+	cmd := &cobra.Command{
+		Use:   "release (NODEDRAIN | NODE)...",
+		Short: "Give nodes back: cancel a drain, or take some nodes out of it",
+		Long: `Delete a NodeDrain, which gives all its nodes back, or give a node back from every drain that has it.
+
+Where a name could mean either, write nodedrain/NAME or node/NAME.`,
+		Example: "  sluice release drain-worker-1\n  sluice release worker-2 worker-3",
+		Args:    cobra.MinimumNArgs(1),
+	}
+	connection := connectionOf(cmd)
+	cmd.ValidArgsFunction = connection.completeNames(drainKind, nodeKind)
+	p.addFlags(cmd)
+	cmd.Flags().BoolVar(&wait, "wait", true, "Wait until the nodes are back")
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		api, err := connection.open()
+		if err != nil {
+			return err
+		}
+		ctx, cancel := p.bound(cmd.Context())
+		defer cancel()
+		var drains v1alpha1.NodeDrainList
+		if err := api.List(ctx, &drains); err != nil {
+			return installed(err)
+		}
+		releases, err := releasesFor(args, drains.Items)
+		if err != nil {
+			return err
+		}
+		for _, r := range releases {
+			if err := r.ask(ctx, api, cmd.OutOrStdout()); err != nil {
+				return err
+			}
+		}
+		if !wait {
+			return nil
+		}
+		return awaitReleases(ctx, api, p, cmd, releases)
+	}
+	return cmd
+}
+
+// release is what one drain is asked to give back.
+type release struct {
+	drain *v1alpha1.NodeDrain
+	nodes []string
+	// whole deletes the drain.
+	whole bool
+}
+
+// releasesFor resolves every argument before anything is written, so that one typing error changes nothing.
+func releasesFor(args []string, drains []v1alpha1.NodeDrain) ([]*release, error) {
+	all := make([]*release, len(drains))
+	for i := range drains {
+		all[i] = &release{drain: &drains[i]}
+	}
+	for _, arg := range args {
+		var named *release
+		var holders []*release
+		node := nodeName(arg)
+		for _, r := range all {
+			if r.drain.Name == drainName(arg) {
+				named = r
+			}
+			if slices.Contains(held(r.drain), node) {
+				holders = append(holders, r)
+			}
+		}
+		switch {
+		case named != nil && len(holders) > 0 && (len(holders) > 1 || holders[0] != named || len(held(named.drain)) > 1):
+			return nil, usagef("%s is both a NodeDrain and a node in a drain; write nodedrain/%[1]s or node/%[1]s", arg)
+		case named != nil:
+			named.whole = true
+			continue
+		case len(holders) == 0:
+			return nil, fmt.Errorf("%s is neither a NodeDrain nor a node that one holds; a cordon that is not Sluice's ends with kubectl uncordon", arg)
+		}
+		for _, r := range holders {
+			if member(r.drain, node).Phase == v1alpha1.NodePhaseDeleting {
+				return nil, fmt.Errorf("node %s cannot be given back: NodeDrain %s is deleting its machine", node, r.drain.Name)
+			}
+			r.nodes = append(r.nodes, node)
+		}
+	}
+	for _, r := range all {
+		rest := slices.DeleteFunc(held(r.drain), func(node string) bool { return slices.Contains(r.nodes, node) })
+		// A drain that someone applied stays: were it deleted, the next apply would take the nodes again.
+		if r.whole = r.whole || len(r.nodes) > 0 && len(rest) == 0 && r.drain.Labels[managedByLabel] == managedByCLI; r.whole {
+			r.nodes = held(r.drain)
+		}
+	}
+	return slices.DeleteFunc(all, func(r *release) bool { return !r.whole && len(r.nodes) == 0 }), nil
+}
+
+// held returns the nodes that a drain has or is waiting for.
+func held(drain *v1alpha1.NodeDrain) []string {
+	if drain.Spec.DryRun {
+		return nil
+	}
+	var names []string
+	for _, node := range drain.Status.Nodes {
+		if node.Phase != v1alpha1.NodePhaseReleased && node.Phase != v1alpha1.NodePhaseDeleted {
+			names = append(names, node.Name)
+		}
+	}
+	if len(drain.Status.Nodes) == 0 {
+		for _, name := range drain.Spec.NodeNames {
+			names = append(names, string(name))
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(drain.Spec.ReleaseNodes, v1alpha1.NodeName(name)) })
+}
+
+// member returns a node's status in a drain. Its phase is empty if it is not a member.
+func member(drain *v1alpha1.NodeDrain, name string) v1alpha1.NodeStatus {
+	if i := slices.IndexFunc(drain.Status.Nodes, func(n v1alpha1.NodeStatus) bool { return n.Name == name }); i >= 0 {
+		return drain.Status.Nodes[i]
+	}
+	return v1alpha1.NodeStatus{}
+}
+
+func (r *release) ask(ctx context.Context, api client.Client, out io.Writer) error {
+	if r.whole {
+		if err := client.IgnoreNotFound(api.Delete(ctx, r.drain, client.Preconditions{UID: &r.drain.UID})); err != nil {
+			return err
+		}
+		say(out, "nodedrain/%s deleted", r.drain.Name)
+		return nil
+	}
+	// The patch replaces the list, so it is locked against another release. Status writes conflict with it too.
+	err := retry.OnError(lockedWrites, apierrors.IsConflict, func() error {
+		if err := api.Get(ctx, client.ObjectKeyFromObject(r.drain), r.drain); err != nil {
+			return err
+		}
+		before := r.drain.DeepCopy()
+		for _, node := range r.nodes {
+			if name := v1alpha1.NodeName(node); !slices.Contains(r.drain.Spec.ReleaseNodes, name) {
+				r.drain.Spec.ReleaseNodes = append(r.drain.Spec.ReleaseNodes, name)
+			}
+		}
+		return api.Patch(ctx, r.drain, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	})
+	if err == nil {
+		say(out, "nodedrain/%s configured", r.drain.Name)
+	}
+	return err
+}
+
+func awaitReleases(ctx context.Context, api client.WithWatch, p patience, cmd *cobra.Command, releases []*release) error {
+	nodes := map[string]bool{}
+	for _, r := range releases {
+		err := p.follow(ctx, api, cmd.ErrOrStderr(), r.drain, func(state *v1alpha1.NodeDrain) bool {
+			return !r.whole && !slices.ContainsFunc(r.nodes, func(name string) bool {
+				phase := member(state, name).Phase
+				return !slices.Contains([]v1alpha1.NodePhase{"", v1alpha1.NodePhaseReleased, v1alpha1.NodePhaseFailed, v1alpha1.NodePhaseDeleted}, phase)
+			})
+		})
+		if err != nil && !errors.Is(err, errDrainGone) {
+			return fmt.Errorf("%w\nThe manager has yet to give the nodes back. If Sluice is uninstalled, run: %s", err, typed(cmd, "cleanup"))
+		}
+		for _, name := range r.nodes {
+			nodes[name] = true
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(nodes)) {
+		node := &corev1.Node{}
+		switch err := api.Get(ctx, client.ObjectKey{Name: name}, node); {
+		case err == nil:
+			say(cmd.OutOrStdout(), "node/%s %s", name, standing(node))
+		case apierrors.IsNotFound(err):
+			say(cmd.OutOrStdout(), "node/%s is gone", name)
+		case !apierrors.IsForbidden(err): // The editor role has no rights on nodes, and the release is done.
+			return err
+		}
+	}
+	return nil
+}
+
+// standing says whether a node takes pods, and who keeps it from that.
+func standing(node *corev1.Node) string {
+	c, err := claim.Read(node)
+	switch taker := c.Taker(); {
+	case err != nil:
+		return "has a broken claim: " + err.Error()
+	case taker.Stage != "":
+		return fmt.Sprintf("is held by %s %s", taker.Kind, taker.Name)
+	case node.Spec.Unschedulable:
+		return "is cordoned, and Sluice does not hold it; kubectl uncordon ends that"
+	}
+	return "is in service"
+}
