@@ -1,3 +1,21 @@
 package controllers
 
-func setupMetrics(env) error { return nil }
+import (
+	"context"
+
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/sluice-operator/sluice/controllers/gauges"
+)
+
+// +kubebuilder:rbac:groups=sluice.dev,resources=scaledownpolicies;remedypolicies,verbs=list;watch
+// +kubebuilder:rbac:groups=authentication.k8s.io,resources=tokenreviews,verbs=create
+// +kubebuilder:rbac:groups=authorization.k8s.io,resources=subjectaccessreviews,verbs=create
+
+// setupMetrics has only the leader report the gauges, so that a sum over the replicas counts each object once.
+func setupMetrics(e env) error {
+	return e.manager.Add(manager.RunnableFunc(func(context.Context) error {
+		return metrics.Registry.Register(gauges.Collector{Cache: e.manager.GetCache()})
+	}))
+}
