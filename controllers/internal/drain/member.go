@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -125,8 +126,11 @@ func (m *member) say(reason v1alpha1.Reason, format string, args ...any) {
 	m.Reason, m.Message = reason, report.Line(fmt.Sprintf(format, args...))
 }
 
+// warn adds to what the drain went past on this member, once.
 func (m *member) warn(format string, args ...any) {
-	m.Warning = report.Line(fmt.Sprintf(format, args...))
+	if warning := report.Line(fmt.Sprintf(format, args...)); !strings.Contains(m.Warning, warning) {
+		m.Warning = report.Line(strings.TrimPrefix(m.Warning+"; "+warning, "; "))
+	}
 }
 
 func (m *member) succeed() { m.DeleteResult = &v1alpha1.NodeDeleteResult{Type: v1alpha1.ResultOk} }
