@@ -59,7 +59,7 @@ var _ = Describe("A NodeDrain", Label("drain"), func() {
 			s.CreatedBefore = v1alpha1.TimestampOf(time.Now().Add(time.Second))
 		})
 		d.says(v1alpha1.ReasonBudgetClosed, "node a", "default/web")
-		Expect(marksOn("a")).To(ConsistOf("cordon", v1alpha1.ClaimAnnotation, v1alpha1.DrainingTaint, corev1.LabelNodeExcludeBalancers,
+		Eventually(marksOn).WithArguments("a").Should(ConsistOf("cordon", v1alpha1.ClaimAnnotation, v1alpha1.DrainingTaint, corev1.LabelNodeExcludeBalancers,
 			"DrainInProgress=True", "Drained=False"))
 		Expect(marksOn("b")).To(ConsistOf(v1alpha1.ClaimAnnotation, v1alpha1.UnneededTaint))
 
