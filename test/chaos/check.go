@@ -85,7 +85,7 @@ type replay struct {
 	pinned                sets.Set[string]
 	members               map[types.UID][]types.UID
 	userDrains            sets.Set[string]
-	// stranded pods were still bound to a node when it was deleted.
+	// stranded pods were on a node that was deleted, or on a dead one as it was being deleted. No kubelet can stop them.
 	stranded sets.Set[string]
 
 	violations []Violation

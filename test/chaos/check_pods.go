@@ -24,6 +24,9 @@ func isReleased(pod *corev1.Pod) bool {
 func (r *replay) podChanged(before, after *corev1.Pod) {
 	if after == nil {
 		delete(r.pods, before.UID)
+		if node := r.nodes[before.Spec.NodeName]; node != nil && r.died.Has(node.UID) && r.deleting.Has(node.UID) {
+			r.stranded.Insert(before.Name)
+		}
 	} else {
 		r.pods[after.UID] = after
 		if isReleased(after) && after.Annotations[v1alpha1.ReleasedAnnotation] == "" {
