@@ -9,6 +9,8 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	coordinationv1 "k8s.io/api/coordination/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -28,7 +30,7 @@ const stepLength = 400 * time.Millisecond
 
 // killAtWrite kills the manager just before or after one of its next writes, or when it has no more to make.
 func (h *history) killAtWrite(event func()) string {
-	n, when := 1+h.random.IntN(10), pick(h, "before", "after")
+	n, when := 1+h.random.IntN(8), pick(h, "before", "after")
 	leader, hit := manager, make(chan struct{})
 	kill := func() {
 		leader.Kill()
@@ -90,6 +92,27 @@ func (h *history) restartAPIServer(event func()) string {
 	Expect(sb.RestartAPIServer(ctx)).To(Succeed())
 	totals.apiServerRestarts++
 	return "the API server restarts"
+}
+
+// reopenBudgets shortens a wait of Kubernetes's own. An eviction that a kill cuts off between its budget and its pod
+// keeps that budget closed for two minutes, and no client can help it.
+func reopenBudgets() {
+	var budgets policyv1.PodDisruptionBudgetList
+	Expect(sb.Client.List(ctx, &budgets)).To(Succeed())
+	for _, budget := range budgets.Items {
+		for pod, since := range budget.Status.DisruptedPods {
+			// A younger entry may belong to an eviction that is still under way.
+			if age := time.Since(since.Time); age < 3*time.Second || age > time.Hour {
+				continue
+			}
+			budget.Status.DisruptedPods[pod] = metav1.NewTime(since.Add(-time.Hour))
+			if err := sb.Client.Status().Update(ctx, &budget); !apierrors.IsConflict(err) {
+				Expect(err).NotTo(HaveOccurred())
+				GinkgoWriter.Printf("budget %s is reopened after a lost eviction of %s\n", budget.Name, pod)
+				totals.budgetsReopened++
+			}
+		}
+	}
 }
 
 func lease() *coordinationv1.Lease {

@@ -21,7 +21,7 @@ var (
 	firstSeed = flag.Uint64("seed", 1, "the first history's seed; the others count up from it")
 )
 
-var totals struct{ histories, kills, killsAtWrites, leaderChanges, apiServerRestarts, evictions, nodesDeleted int }
+var totals struct{ histories, kills, killsAtWrites, leaderChanges, apiServerRestarts, budgetsReopened, evictions, nodesDeleted int }
 
 // poolNodes are those that things happen to. Two spare nodes always have room, so every drain can end.
 var poolNodes = sandbox.Names("node", 6)
@@ -109,6 +109,7 @@ var _ = Describe("A random history", Label("histories"), func() {
 			h.heal()
 			Eventually(func() []string {
 				collectPods()
+				reopenBudgets()
 				return unfinished()
 			}).WithPolling(200*time.Millisecond).Should(BeEmpty(), "drains never deadlock")
 			Expect(finish()).To(BeEmpty())
@@ -122,6 +123,7 @@ var _ = Describe("A random history", Label("histories"), func() {
 })
 
 var _ = AfterSuite(func() {
-	fmt.Printf("\nHistories passed: %d, with %d evictions and %d nodes deleted. Manager kills: %d, %d of them at a write. Leader changes: %d. API server restarts: %d.\n",
-		totals.histories, totals.evictions, totals.nodesDeleted, totals.kills, totals.killsAtWrites, totals.leaderChanges, totals.apiServerRestarts)
+	fmt.Printf("\nHistories passed: %d, with %d evictions and %d nodes deleted. ", totals.histories, totals.evictions, totals.nodesDeleted)
+	fmt.Printf("Manager kills: %d, %d of them at a write. Leader changes: %d. API server restarts: %d. Budgets reopened: %d.\n",
+		totals.kills, totals.killsAtWrites, totals.leaderChanges, totals.apiServerRestarts, totals.budgetsReopened)
 })

@@ -32,7 +32,7 @@ var (
 
 func TestChaos(t *testing.T) {
 	RegisterFailHandler(Fail)
-	SetDefaultEventuallyTimeout(90 * time.Second)
+	SetDefaultEventuallyTimeout(time.Minute)
 	SetDefaultEventuallyPollingInterval(50 * time.Millisecond)
 	RunSpecs(t, "Chaos")
 }
@@ -140,7 +140,12 @@ var _ = JustAfterEach(func() {
 			GinkgoWriter.Printf("%d %s\n", change.Revision, cmp.Or(after, "gone: "+before))
 		}
 	}
-	GinkgoWriter.Printf("--- the manager's log\n%s", manager.Log())
+	GinkgoWriter.Println("--- the manager's log, without its many starts")
+	for line := range strings.Lines(manager.Log()) {
+		if !strings.Contains(line, `"msg":"Starting`) {
+			GinkgoWriter.Print(line)
+		}
+	}
 })
 
 // describe gives what the rules look at, in one line.

@@ -20,10 +20,11 @@ func beginSmall() {
 		sandbox.Deployment("lone").On("a").Obj())...)
 }
 
-// revived wraps a poll so that it also restarts a manager that a fault has killed.
+// revived wraps a poll so that it also restarts a manager that a fault has killed, and clears up after the kill.
 func revived[T any](poll func() T) func() T {
 	return func() T {
 		Expect(manager.Launch()).To(Succeed())
+		reopenBudgets()
 		return poll()
 	}
 }
