@@ -123,6 +123,7 @@ var _ = Describe("Deleting machines at a provider", func() {
 		Expect(strings.Fields(left), err).To(And(HaveLen(12), HaveEach(MatchRegexp(`-[234]$`))))
 		for name, cloud := range owners {
 			expectCensus(cloud, name, 3, sandbox.Names(name, 5)[2:]...)
+			Expect(len(cloudWrites(cloud))).To(BeNumerically(">=", 2), "%s had a write cut short on each side", name)
 		}
 		Expect(manager.Log()).NotTo(ContainSubstring(clouds.Confidential))
 	})

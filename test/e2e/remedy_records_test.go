@@ -62,9 +62,7 @@ func remedyIs(condition string, reason v1alpha1.Reason, text string) OmegaMatche
 // remedyManager replaces the suite's manager with one that serves metrics, and returns a function that reads them.
 func remedyManager(args ...string) (*sandbox.Manager, func() (string, error)) {
 	GinkgoHelper()
-	port, err := sandbox.FreePort()
-	Expect(err).NotTo(HaveOccurred())
-	address := fmt.Sprintf("127.0.0.1:%d", port)
+	address := freeAddress()
 	manager.Kill()
 	own, err := sb.StartManager(ctx, sandbox.ManagerOptions{
 		Name: "remedy", Args: append(args, "--metrics-secure=false", "--metrics-bind-address="+address),

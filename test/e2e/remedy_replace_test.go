@@ -55,6 +55,7 @@ var _ = Describe("Replacing dead nodes", func() {
 		expectCensus(cloud, "web", 3, "b", "c")
 		Eventually(db).Should(ConsistOf(HaveField("Spec.NodeName", BeElementOf("b", "c"))))
 		Eventually(latest(live.Client, policy)).Should(And(listed("a", v1alpha1.ReasonRecentlyReplaced), HaveField("Status.Unhealthy", int32(1))))
+		Expect(live.Kubectl(ctx, "get", "nodedrains", "-o", "jsonpath={..podEvictionResults[*].outcome}")).To(BeEquivalentTo(v1alpha1.OutcomeAbandoned))
 		Eventually(remedyRecords(live)).Should(And(HaveLen(2), Not(HaveKey("a"))))
 	})
 
@@ -137,6 +138,6 @@ var _ = Describe("Replacing dead nodes", func() {
 
 		Expect(sb.Kubectl(ctx, "taint", "node", "db", corev1.TaintNodeOutOfService+"=off:NoExecute")).NotTo(BeEmpty())
 		Eventually(latest(sb.Client, policy)).Should(And(listed("db", v1alpha1.ReasonRecentlyReplaced), listed("disk", v1alpha1.ReasonReplacing)))
-		Eventually(func() []*corev1.Pod { return pods(sandbox.OfApp("db"), sandbox.OnNode("well")) }).Should(HaveLen(1))
+		Expect(sb.Kubectl(ctx, "get", "nodes", "-o", "name")).To(Equal("node/disk\nnode/well\n"))
 	})
 })
