@@ -93,7 +93,7 @@ func (c *cleaner) noManager(ctx context.Context) error {
 }
 
 func (c *cleaner) findDeleting(ctx context.Context) error {
-	return client.IgnoreNotFound(each(ctx, c.api, func() client.ObjectList { return &v1alpha1.NodeDrainList{} }, func(o client.Object) error {
+	return client.IgnoreNotFound(each(ctx, c.api, drainList, func(o client.Object) error {
 		for _, node := range o.(*v1alpha1.NodeDrain).Status.Nodes {
 			if _, asked := node.Entered[v1alpha1.NodePhaseDeleting]; asked {
 				c.deleting[node.UID] = true
@@ -138,7 +138,7 @@ func (c *cleaner) pods(ctx context.Context) error {
 }
 
 func (c *cleaner) nodes(ctx context.Context) error {
-	return each(ctx, c.api, func() client.ObjectList { return &corev1.NodeList{} }, func(o client.Object) error {
+	return each(ctx, c.api, nodeList, func(o client.Object) error {
 		node := o.(*corev1.Node)
 		bare, _ := c.unmarked(node)
 		if progress, _ := claim.ProgressOf(node); progress != claim.NoProgress || !equality.Semantic.DeepEqual(node, bare) {

@@ -10,6 +10,7 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -92,6 +93,9 @@ func each(ctx context.Context, c client.Reader, emptyList func() client.ObjectLi
 		}
 	}
 }
+
+func drainList() client.ObjectList { return &v1alpha1.NodeDrainList{} }
+func nodeList() client.ObjectList  { return &corev1.NodeList{} }
 
 // metadataOf returns empty lists that fetch only the metadata of a kind.
 func metadataOf(kind schema.GroupVersionKind) func() client.ObjectList {

@@ -33,6 +33,9 @@ func describeDrain(drain *v1alpha1.NodeDrain, shown func(v1alpha1.PodEvictionRes
 	for i, node := range nodes {
 		lines = append(lines, rows[i+1])
 		for _, pod := range node.PodEvictionResults {
+			if drain.Spec.DryRun && pod.Outcome == v1alpha1.OutcomeEvicted {
+				pod.Outcome, pod.Reason = "would be evicted", ""
+			}
 			if shown(pod) {
 				lines = append(lines, "  "+describePod(pod))
 			}
@@ -64,7 +67,13 @@ func moved(node v1alpha1.NodeStatus) string {
 	return fmt.Sprintf("%s %d/%d", bar(float64(node.EvictedPods)/float64(total)), node.EvictedPods, total)
 }
 
+// nodeNote is what there is to say of a node that the lines of its pods do not.
 func nodeNote(node v1alpha1.NodeStatus) string {
+	if slices.ContainsFunc(node.PodEvictionResults, func(pod v1alpha1.PodEvictionResult) bool {
+		return node.Message == report.Line(fmt.Sprintf("pod %s/%s: %s", pod.Namespace, pod.Name, pod.Message))
+	}) {
+		node.Message = ""
+	}
 	if node.Warning != "" {
 		return joined("; ", node.Message, "warning: "+node.Warning)
 	}

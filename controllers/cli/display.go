@@ -109,14 +109,20 @@ func (j *journal) show(drain *v1alpha1.NodeDrain) {
 			j.node(node)
 		}
 	}
-	if j.changed(drain.UID, drain.Status.Phase, readyReason(drain.Status.Conditions)) {
+	// Otherwise the summary only repeats a node's line, or becomes the command's error.
+	reason := v1alpha1.Reason(readyReason(drain.Status.Conditions))
+	if j.changed(drain.UID, reason) && (reason == v1alpha1.ReasonSucceeded || reason == v1alpha1.ReasonPaused) {
 		say(j, "nodedrain/%s %s: %s", drain.Name, drain.Status.Phase, summary(drain.Status.Conditions))
 	}
 }
 
 func (j *journal) node(node v1alpha1.NodeStatus) {
+	note := nodeNote(node)
+	if note == "" {
+		node.Reason = ""
+	}
 	if j.changed(node.UID, node.Phase, node.Reason, node.Warning) {
-		say(j, "node/%s %s", node.Name, joined(": ", string(node.Phase), nodeNote(node)))
+		say(j, "node/%s %s", node.Name, joined(": ", string(node.Phase), note))
 	}
 }
 

@@ -71,7 +71,6 @@ var _ = Describe("The display", func() {
 
 	It("writes a plain line for each change, and none for a count that moves", func() {
 		drain := drainOf("d", v1alpha1.NodePhaseEvicting, "a")
-		drain.Status.Phase = v1alpha1.DrainRunning
 		var out strings.Builder
 		j := displayOn(&out)
 		for _, pod := range []v1alpha1.PodEvictionResult{
@@ -85,6 +84,6 @@ var _ = Describe("The display", func() {
 			j.show(&drain)
 		}
 		Expect(strings.Split(out.String(), "\n")).To(HaveExactElements("node/a Evicting",
-			"node/a pod shop/web Waiting (DisruptionBudget): 1 of 3 ready", HavePrefix("nodedrain/d"), "node/a pod shop/web Evicted", ""))
+			"node/a pod shop/web Waiting (DisruptionBudget): 1 of 3 ready", "node/a pod shop/web Evicted", ""))
 	})
 })

@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/tools/cache"
 	watchtools "k8s.io/client-go/tools/watch"
@@ -22,7 +22,7 @@ import (
 	"github.com/sluice-operator/sluice/api/v1alpha1"
 )
 
-var errDrainGone = errors.New("the NodeDrain is gone")
+var errGone = errors.New("gone")
 
 // patience is how long a command waits on a drain.
 type patience struct {
@@ -51,12 +51,19 @@ func answered(drain *v1alpha1.NodeDrain) bool {
 }
 
 // follow calls done with each state of a drain that a manager has answered, until done returns true. It returns
-// errDrainGone when the drain is deleted, and an exit when the wait ends first.
+// errGone when the drain is deleted, and an exit when the wait ends first.
 func (p patience) follow(ctx context.Context, api client.WithWatch, notices io.Writer, drain *v1alpha1.NodeDrain, done func(*v1alpha1.NodeDrain) bool) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	states, ended := make(chan *v1alpha1.NodeDrain), make(chan error, 1)
-	go func() { ended <- watchDrain(ctx, api, drain.Name, drain.UID, states) }()
+	go func() {
+		ended <- watchObject(ctx, api, drainList, drain, func(state *v1alpha1.NodeDrain) {
+			select {
+			case states <- state:
+			case <-ctx.Done():
+			}
+		})
+	}()
 
 	// A change of leader takes some seconds, so say early what is wrong, and give up late.
 	const noticeAfter = 3 * time.Second
@@ -79,55 +86,56 @@ func (p patience) follow(ctx context.Context, api client.WithWatch, notices io.W
 		case <-giveUp:
 			return exitf(exitStillGoing, "no Sluice manager has answered in %s; see if one runs with: kubectl get pods --all-namespaces -l app.kubernetes.io/name=sluice", p.managerTimeout)
 		case err := <-ended:
-			if ctx.Err() == nil {
-				return err
+			if ctx.Err() != nil {
+				return whyEnded(ctx)
 			}
-			if timeout, ok := errors.AsType[exit](context.Cause(ctx)); ok {
-				return timeout
-			}
-			return exitf(exitInterrupted, "Detached.")
+			return err
 		}
 	}
 }
 
-// watchDrain sends each state of a drain until it is gone, or until the context ends.
-func watchDrain(ctx context.Context, api client.WithWatch, name string, uid types.UID, states chan<- *v1alpha1.NodeDrain) error {
-	named := client.MatchingFields{metav1.ObjectNameField: name}
-	send := func(drain *v1alpha1.NodeDrain) {
-		select {
-		case states <- drain:
-		case <-ctx.Done():
-		}
-	}
+// watchObject sends each state of an object until it is gone, or until the context ends. emptyList returns a list
+// of its kind.
+func watchObject[T client.Object](ctx context.Context, api client.WithWatch, emptyList func() client.ObjectList, object T, send func(T)) error {
+	named := client.MatchingFields{metav1.ObjectNameField: object.GetName()}
 	source := &cache.ListWatch{WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-		return api.Watch(ctx, &v1alpha1.NodeDrainList{}, named, &client.ListOptions{Raw: &options})
+		return api.Watch(ctx, emptyList(), named, &client.ListOptions{Raw: &options})
 	}}
 	// The watcher reconnects by itself. Only a history that has expired needs another list.
 	for ctx.Err() == nil {
-		var list v1alpha1.NodeDrainList
-		if err := api.List(ctx, &list, named); err != nil {
+		list := emptyList()
+		if err := api.List(ctx, list, named); err != nil {
 			return err
 		}
-		if len(list.Items) == 0 || list.Items[0].UID != uid {
-			return errDrainGone
+		items, _ := meta.ExtractList(list) // It is a list.
+		if len(items) == 0 || items[0].(T).GetUID() != object.GetUID() {
+			return errGone
 		}
-		send(&list.Items[0])
-		watcher, err := watchtools.NewRetryWatcherWithContext(ctx, list.ResourceVersion, source)
+		send(items[0].(T))
+		watcher, err := watchtools.NewRetryWatcherWithContext(ctx, list.GetResourceVersion(), source)
 		if err != nil {
 			return err
 		}
 		for event := range watcher.ResultChan() {
 			switch event.Type {
 			case watch.Deleted:
-				return errDrainGone
+				return errGone
 			case watch.Error:
 				if err := apierrors.FromObject(event.Object); !apierrors.IsResourceExpired(err) && !apierrors.IsGone(err) {
-					return fmt.Errorf("watching NodeDrain %s: %w", name, err)
+					return fmt.Errorf("watching %s: %w", object.GetName(), err)
 				}
 			default:
-				send(event.Object.(*v1alpha1.NodeDrain))
+				send(event.Object.(T))
 			}
 		}
 	}
 	return ctx.Err()
+}
+
+// whyEnded turns the end of a context from bound into an exit.
+func whyEnded(ctx context.Context) error {
+	if timeout, ok := errors.AsType[exit](context.Cause(ctx)); ok {
+		return timeout
+	}
+	return exitf(exitInterrupted, "Detached.")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -101,7 +102,7 @@ func releasesFor(args []string, drains []v1alpha1.NodeDrain) ([]*release, error)
 		}
 		for _, r := range holders {
 			if member(r.drain, node).Phase == v1alpha1.NodePhaseDeleting {
-				return nil, fmt.Errorf("node %s cannot be given back: NodeDrain %s is deleting its machine", node, r.drain.Name)
+				return nil, tooLate(node, r.drain)
 			}
 			r.nodes = append(r.nodes, node)
 		}
@@ -171,33 +172,62 @@ func (r *release) ask(ctx context.Context, api client.Client, out io.Writer) err
 }
 
 func awaitReleases(ctx context.Context, api client.WithWatch, p patience, cmd *cobra.Command, releases []*release) error {
-	nodes := map[string]bool{}
+	leaving := map[string][]types.UID{}
 	for _, r := range releases {
-		err := p.follow(ctx, api, cmd.ErrOrStderr(), r.drain, func(state *v1alpha1.NodeDrain) bool {
-			return !r.whole && !slices.ContainsFunc(r.nodes, func(name string) bool {
-				phase := member(state, name).Phase
-				return !slices.Contains([]v1alpha1.NodePhase{"", v1alpha1.NodePhaseReleased, v1alpha1.NodePhaseFailed, v1alpha1.NodePhaseDeleted}, phase)
-			})
-		})
-		if err != nil && !errors.Is(err, errDrainGone) {
+		last := r.drain
+		err := p.follow(ctx, api, cmd.ErrOrStderr(), r.drain, func(state *v1alpha1.NodeDrain) bool { last = state; return !r.whole })
+		if err != nil && !errors.Is(err, errGone) {
 			return fmt.Errorf("%w\nThe manager has yet to give the nodes back. If Sluice is uninstalled, run: %s", err, typed(cmd, "cleanup"))
 		}
 		for _, name := range r.nodes {
-			nodes[name] = true
+			if !r.whole && member(last, name).Phase == v1alpha1.NodePhaseDeleting {
+				return tooLate(name, last)
+			}
+			leaving[name] = append(leaving[name], r.drain.UID)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(nodes)) {
-		node := &corev1.Node{}
-		switch err := api.Get(ctx, client.ObjectKey{Name: name}, node); {
+	for _, name := range slices.Sorted(maps.Keys(leaving)) {
+		switch node, err := awaitNode(ctx, api, name, leaving[name]); {
 		case err == nil:
 			say(cmd.OutOrStdout(), "node/%s %s", name, standing(node))
-		case apierrors.IsNotFound(err):
+		case apierrors.IsNotFound(err) || errors.Is(err, errGone):
 			say(cmd.OutOrStdout(), "node/%s is gone", name)
-		case !apierrors.IsForbidden(err): // The editor role has no rights on nodes, and the release is done.
+		case !apierrors.IsForbidden(err): // The editor role has no rights on nodes, and the manager has the request.
 			return err
 		}
 	}
 	return nil
+}
+
+func tooLate(node string, drain *v1alpha1.NodeDrain) error {
+	return fmt.Errorf("node %s cannot be given back: NodeDrain %s is deleting its machine", node, drain.Name)
+}
+
+// awaitNode returns a node once these holders have left it. A drain's status says so a moment before that.
+func awaitNode(ctx context.Context, api client.WithWatch, name string, holders []types.UID) (*corev1.Node, error) {
+	left := func(node *corev1.Node) bool {
+		c, _ := claim.Read(node) // A claim that cannot be read will not change.
+		return !slices.ContainsFunc(holders, func(uid types.UID) bool { return c.Holder(uid).Stage != "" })
+	}
+	node := &corev1.Node{}
+	if err := api.Get(ctx, client.ObjectKey{Name: name}, node); err != nil || left(node) {
+		return node, err
+	}
+	watching, stop := context.WithCancel(ctx)
+	defer stop()
+	err := watchObject(watching, api, nodeList, node, func(state *corev1.Node) {
+		if left(state) {
+			node = state
+			stop()
+		}
+	})
+	switch {
+	case left(node):
+		return node, nil
+	case ctx.Err() != nil:
+		return nil, whyEnded(ctx)
+	}
+	return nil, err
 }
 
 // standing says whether a node takes pods, and who keeps it from that.

@@ -30,6 +30,8 @@ type exit struct {
 	error
 }
 
+func (e exit) Unwrap() error { return e.error }
+
 func exitf(code int, format string, args ...any) error {
 	return exit{code, fmt.Errorf(format, args...)}
 }

@@ -42,8 +42,8 @@ func (w watcher) watch(ctx context.Context, api client.WithWatch, p patience, dr
 		display.show(state)
 		return state.DeletionTimestamp != nil || state.Status.Phase.Finished() || stalled(state)
 	})
-	if errors.Is(err, errDrainGone) || err == nil && last.DeletionTimestamp != nil {
-		return last, exitf(exitNotDrained, "someone has deleted NodeDrain %s, which gives its nodes back", drain.Name)
+	if errors.Is(err, errGone) || err == nil && last.DeletionTimestamp != nil {
+		return last, exitf(exitNotDrained, "NodeDrain %s is %w: someone has deleted it, which gives its nodes back", drain.Name, errGone)
 	}
 	if err != nil {
 		return last, err
@@ -73,8 +73,11 @@ func (w watcher) advise(drain *v1alpha1.NodeDrain, err error) error {
 		say(w.out, "To give the nodes back: %s", release)
 	case ended.code == exitStillGoing || ended.code == exitInterrupted:
 		return fmt.Errorf("%w\nThe drain stays in force. To follow it: %s\nTo cancel it: %s", err, typed(w.cmd, "status", drain.Name, "--watch"), release)
-	case ended.code == exitNotDrained && drain.DeletionTimestamp == nil:
-		return fmt.Errorf("%w\nTo cancel the drain and give its nodes back: %s", err, release)
+	case ended.code == exitNotDrained && !drain.Spec.DryRun && !errors.Is(err, errGone):
+		if drain.Status.Phase.Finished() {
+			return fmt.Errorf("%w\nTo give its nodes back: %s", err, release)
+		}
+		return fmt.Errorf("%w\nThe drain stays in force, and goes on by itself once the cause is gone. To cancel it: %s", err, release)
 	}
 	return err
 }
@@ -92,9 +95,22 @@ func verdict(drain *v1alpha1.NodeDrain) error {
 		if node.Phase == v1alpha1.NodePhaseReleased {
 			return exitf(exitNotDrained, "node %s was given back, and is not held", node.Name)
 		}
-		if drain.Spec.DryRun && slices.ContainsFunc(node.PodEvictionResults, func(p v1alpha1.PodEvictionResult) bool { return p.Outcome == v1alpha1.OutcomeBlocked }) {
+		if drain.Spec.DryRun && needsAPerson(node) {
 			return exitf(exitNotDrained, "node %s would be blocked", node.Name)
 		}
 	}
 	return nil
+}
+
+// lasting are the reasons that no wait will end, besides those of a blocked pod.
+var lasting = []v1alpha1.Reason{
+	v1alpha1.ReasonControlPlane, v1alpha1.ReasonLocalVolume, v1alpha1.ReasonTooManyPods, v1alpha1.ReasonMachineMayRun,
+	v1alpha1.ReasonGroupAtMinimum, v1alpha1.ReasonProviderError, v1alpha1.ReasonNoRoom, v1alpha1.ReasonCannotProve,
+	v1alpha1.ReasonUnreadableClaim, v1alpha1.ReasonBudgetClosed, v1alpha1.ReasonMultipleBudgets,
+}
+
+func needsAPerson(node v1alpha1.NodeStatus) bool {
+	return slices.Contains(lasting, node.Reason) || slices.ContainsFunc(node.PodEvictionResults, func(pod v1alpha1.PodEvictionResult) bool {
+		return pod.Outcome == v1alpha1.OutcomeBlocked || slices.Contains(lasting, pod.Reason)
+	})
 }

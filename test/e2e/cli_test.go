@@ -76,20 +76,30 @@ var _ = Describe("The CLI", func() {
 			Expect(cliDrains()).To(BeEmpty())
 		})
 
-		It("names what blocks it, detaches on Ctrl-C, and takes a flag when run again", func() {
+		It("stops at a pod that blocks, names the flag for it, and takes that flag when run again", func() {
 			run(sandbox.Pod("bare").On("a").Obj())
+			session := runCLI(3, "drain", "a")
+			Expect(session).To(gbytes.Say(`default/bare Blocked \(BarePod\).*--force`))
+			Expect(session.Err).To(gbytes.Say("stays in force"))
+			Expect(runCLI(0, "drain", "a", "--force")).To(gbytes.Say("nodedrain/drain-a configured"))
+			Expect(cliDrains()).To(HaveLen(1))
+			Expect(pods()).To(BeEmpty())
+		})
+
+		It("detaches on Ctrl-C, joins again, and goes on watching when its connection breaks", func() {
+			budget := sandbox.Budget("web").MaxUnavailable(0).Obj()
+			run(sandbox.Deployment("web").On("a", "c").Obj(), budget)
 			session := startCLI("drain", "a")
-			Eventually(session).Should(gbytes.Say(`default/bare Blocked \(BarePod\).*--force`))
+			Eventually(session).Should(gbytes.Say(`Waiting .*budget default/web`))
 			Eventually(session.Interrupt()).Should(gexec.Exit(130))
 			Expect(session.Err).To(gbytes.Say("sluice status drain-a --watch"))
 			Expect(runCLI(4, "status", "drain-a", "--watch", "--timeout=1s").Err).To(gbytes.Say("--timeout=1s"))
 
-			follower := startCLI("status", "drain-a", "--watch")
-			Eventually(follower).Should(gbytes.Say("Blocked"))
-			Expect(runCLI(0, "drain", "a", "--force")).To(gbytes.Say("nodedrain/drain-a configured"))
-			Eventually(follower).Should(gexec.Exit(0))
-			Expect(cliDrains()).To(HaveLen(1))
-			Expect(pods()).To(BeEmpty())
+			session = startCLI("drain", "a")
+			Eventually(session).Should(gbytes.Say(`(?s)drain-a is under way already.*Waiting`))
+			Expect(sb.RestartAPIServer(ctx)).To(Succeed())
+			Expect(sb.Client.Delete(ctx, pods(sandbox.OnNode("a"))[0])).To(Succeed())
+			Eventually(session).Should(gexec.Exit(0))
 		})
 
 		It("exits 3 when a node fails, and starts afresh when run again", func() {
@@ -104,17 +114,20 @@ var _ = Describe("The CLI", func() {
 		})
 
 		It("exits 3 when someone cancels it", func() {
-			run(sandbox.Pod("bare").On("a").Obj())
-			session := startCLI("drain", "a")
-			Eventually(session).Should(gbytes.Say("Blocked"))
+			run(sandbox.Job("batch").On("a").Obj())
+			session := startCLI("drain", "a", "--wait-for=app=batch")
+			Eventually(session).Should(gbytes.Say("Waiting"))
 			runCLI(0, "release", "a")
 			Eventually(session).Should(gexec.Exit(3))
+			Expect(session.Err).To(gbytes.Say("someone has deleted it"))
 		})
 
 		It("leaves nothing behind after a dry run or a mistyped name", func() {
 			run(sandbox.Pod("bare").On("a").Obj(), sandbox.Deployment("web").On("b", "c").Obj())
-			Expect(runCLI(3, "drain", "-l", "pool=old", "--dry-run")).To(gbytes.Say(`(?s)default/bare Blocked.*default/web-`))
+			Expect(runCLI(3, "drain", "-l", "pool=old", "--dry-run")).To(gbytes.Say(`(?s)default/bare Blocked.*default/web-\S+ would be evicted`))
 			runCLI(0, "drain", "-l", "pool=old", "--dry-run=server", "--force")
+			create(sandbox.Node("master").Label("node-role.kubernetes.io/control-plane", "").Obj())
+			Expect(runCLI(3, "drain", "master", "--dry-run", "--action=Delete", "--provider=NodeObject")).To(gbytes.Say("runs the control plane"))
 			Expect(runCLI(3, "drain", "a", "typo").Err).To(gbytes.Say("typo"))
 			Eventually(cliDrains).Should(BeEmpty())
 			Expect(managerRequests().To("nodes").Writes()).To(BeEmpty())
@@ -134,15 +147,6 @@ var _ = Describe("The CLI", func() {
 			Expect(runCLI(0, "status")).To(gbytes.Say("no Sluice manager has seen"))
 			runCLI(0, "release", "a")
 			Expect(cliDrains()).To(BeEmpty())
-		})
-
-		It("goes on watching when its connection breaks", func() {
-			run(sandbox.Pod("bare").On("a").Obj())
-			session := startCLI("drain", "a")
-			Eventually(session).Should(gbytes.Say("Blocked"))
-			Expect(sb.RestartAPIServer(ctx)).To(Succeed())
-			Expect(sb.Client.Delete(ctx, pods()[0])).To(Succeed())
-			Eventually(session).Should(gexec.Exit(0))
 		})
 	})
 

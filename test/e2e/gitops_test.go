@@ -136,7 +136,8 @@ var _ = Describe("GitOps", func() {
 		Expect(pods(sandbox.OnNode("a"))).To(BeEmpty())
 
 		mark := sb.Mark()
-		Expect(kubectlOutput("diff", "--server-side", "-f", file)).To(BeEmpty())
+		Expect(kubectlOutput("get", "nd", "from-git", "-o", "jsonpath={.spec}")).To(MatchJSON(
+			`{"action": "Drain", "nodeNames": ["a"], "nodeTimeout": "90m", "paused": false, "eviction": {"maxGracePeriod": "5m"}}`))
 		kubectlOutput("apply", "--server-side", "-f", file)
 		Consistently(history).Should(HaveExactElements(waveWaits, wavePasses))
 		Expect(kubectlOutput("get", "nd", "from-git", "-o", "jsonpath={.metadata.generation}")).To(Equal("1"))
@@ -157,12 +158,13 @@ var _ = Describe("GitOps", func() {
 	})
 
 	DescribeTable("fails the sync", func(spec string) {
-		run(sandbox.Deployment("web").On("a", "b").Obj(), sandbox.Budget("web").MaxUnavailable(0).Obj())
+		run(sandbox.Deployment("web").On("a", "b").Obj(), sandbox.Budget("web").MaxUnavailable(0).Obj(), sandbox.Pod("bare").On("b").Obj())
 		history := gitopsHistory("NodeDrain")
 		kubectlOutput("apply", "-f", inGit("kind: NodeDrain\nspec: "+spec))
 		Eventually(history).Should(HaveExactElements(waveWaits, waveFails))
 	},
 		Entry("when a node times out", "{nodeNames: [a], nodeTimeout: 1s}"),
+		Entry("when a rule blocks a pod", "{nodeNames: [b]}"),
 		Entry("when no node matches", "{nodeNames: [typo]}"),
 	)
 

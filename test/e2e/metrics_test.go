@@ -47,7 +47,7 @@ func scrapeMetrics(address, token string) (string, error) {
 }
 
 var _ = Describe("Metrics", func() {
-	It("gives an authorized reader all that the alerts, the dashboard and the docs name, with no node or pod in a label", func() {
+	It("gives an authorized reader all that the alerts and the dashboard name, with no node or pod in a label", func() {
 		monitoring, err := render.Objects(inProject("config/prometheus"))
 		Expect(err).NotTo(HaveOccurred())
 		Expect(sb.Apply(ctx, slices.DeleteFunc(monitoring, func(o *unstructured.Unstructured) bool {
@@ -90,12 +90,18 @@ var _ = Describe("Metrics", func() {
 		text, err := scrape()
 		Expect(err).NotTo(HaveOccurred())
 		Expect(text).NotTo(MatchRegexp(`host-|app-`))
-		for _, path := range []string{"config/prometheus/alerts.yaml", "config/prometheus/dashboard.json", "docs/monitoring.md"} {
+		for _, path := range []string{"config/prometheus/alerts.yaml", "config/prometheus/dashboard.json"} {
 			source, err := os.ReadFile(inProject(path))
 			Expect(err).NotTo(HaveOccurred())
 			for _, name := range regexp.MustCompile(`sluice_[a-z_]+`).FindAllString(string(source), -1) {
 				Expect(regexp.MustCompile(`(?m)^`+name+`(_count)?[{ ]`).MatchString(text)).To(BeTrue(), "%s names %s", path, name)
 			}
+		}
+
+		page, err := os.ReadFile(inProject("docs/monitoring.md"))
+		Expect(err).NotTo(HaveOccurred())
+		for _, exported := range regexp.MustCompile(`# TYPE (sluice_\S+)`).FindAllStringSubmatch(text, -1) {
+			Expect(string(page)).To(ContainSubstring("`" + exported[1] + "`"))
 		}
 
 		Expect(sb.Client.Delete(ctx, blocked)).To(Succeed())

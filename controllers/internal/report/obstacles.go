@@ -9,7 +9,7 @@ import (
 // routine are the reasons of a node or a pod that is on its way, or only waits for its turn.
 var routine = []v1alpha1.Reason{
 	"", v1alpha1.ReasonProgressing, v1alpha1.ReasonDryRun, v1alpha1.ReasonQueued, v1alpha1.ReasonEarlierWave,
-	v1alpha1.ReasonEvicting, v1alpha1.ReasonTerminating, v1alpha1.ReasonMachineDeleting,
+	v1alpha1.ReasonEvicting, v1alpha1.ReasonTerminating, v1alpha1.ReasonServiceInterrupted, v1alpha1.ReasonMachineDeleting,
 }
 
 // Obstacle reports whether a node or a pod that waits for this reason is held up by something.
