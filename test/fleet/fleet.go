@@ -213,14 +213,7 @@ func Expand(objects ...client.Object) (all []client.Object, pods []*corev1.Pod) 
 		case *appsv1.DaemonSet:
 			add(o, "DaemonSet", &o.Spec.Template, len(nodes), nodes)
 		case *policyv1.PodDisruptionBudget:
-			count := replicas[o.Spec.Selector.MatchLabels[sandbox.AppLabel]]
-			needed := count
-			if o.Spec.MinAvailable != nil {
-				needed = o.Spec.MinAvailable.IntVal
-			} else {
-				needed -= o.Spec.MaxUnavailable.IntVal
-			}
-			o.Status = policyv1.PodDisruptionBudgetStatus{ExpectedPods: count, CurrentHealthy: count, DesiredHealthy: needed, DisruptionsAllowed: count - needed}
+			Count(o, replicas[o.Spec.Selector.MatchLabels[sandbox.AppLabel]])
 		}
 		all = append(all, object)
 	}
@@ -228,6 +221,19 @@ func Expand(objects ...client.Object) (all []client.Object, pods []*corev1.Pod) 
 		pod.Status = corev1.PodStatus{Phase: corev1.PodRunning, Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}}
 	}
 	return all, pods
+}
+
+// Count gives a budget, whose limit is a number, the status that this many ready pods lead to.
+func Count(budget *policyv1.PodDisruptionBudget, pods int32) {
+	var needed int32
+	if budget.Spec.MinAvailable != nil {
+		needed = budget.Spec.MinAvailable.IntVal
+	} else {
+		needed = pods - budget.Spec.MaxUnavailable.IntVal
+	}
+	budget.Status = policyv1.PodDisruptionBudgetStatus{
+		ObservedGeneration: budget.Generation, ExpectedPods: pods, CurrentHealthy: pods, DesiredHealthy: needed, DisruptionsAllowed: max(pods-needed, 0),
+	}
 }
 
 func firstNodes(template *corev1.PodTemplateSpec) []string {

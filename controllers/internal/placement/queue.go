@@ -1,6 +1,9 @@
 package placement
 
 import (
+	"maps"
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 )
 
@@ -89,22 +92,31 @@ func (q *Queue) headroom(pods []*corev1.Pod, enough int64) int64 {
 }
 
 func sameNeeds(s *Simulator, a, b *member) bool {
-	return s.templateOf(a).gate == s.templateOf(b).gate && len(s.storageOf(a).reaches)+len(s.storageOf(b).reaches) == 0
+	x, y := s.templateOf(a), s.templateOf(b)
+	return (x == y || x.gate == y.gate && len(x.hard)+len(y.hard) == 0) && len(s.storageOf(a).reaches)+len(s.storageOf(b).reaches) == 0
 }
 
-// surplusFor sums, over the nodes that could hold a pod, what each can take before it no longer does.
+// surplusFor sums, over the nodes that could hold a pod, what each can take before it no longer does. Topology spread
+// may send a pod to any one zone, so for such a pod the sum is that of the zone with the least.
 func (s *Simulator) surplusFor(m *member, enough int64) (sum int64) {
-	gate, st := s.templateOf(m).gate, s.storageOf(m)
+	t, st := s.templateOf(m), s.storageOf(m)
+	zones := slices.IndexFunc(t.hard, func(c constraint) bool { return c.topology.key != corev1.LabelHostname })
+	byZone := map[int32]int64{}
 	for _, n := range s.nodes {
-		if n.closed || n.down || m.demand.exceeds(n.requested, n.allocatable) != admitted || gate.refuses(n) != admitted ||
+		if n.closed || n.down || m.demand.exceeds(n.requested, n.allocatable) != admitted || t.gate.refuses(n) != admitted ||
 			s.storageRefuses(st, n) != admitted {
 			continue
 		}
 		cpu := n.allocatable.CPU - n.requested.CPU - m.demand.CPU
 		memory := (n.allocatable.Memory - n.requested.Memory - m.demand.Memory) / bytesPerMilliCPU
-		if sum += max(min(cpu, memory), 0); sum >= enough {
+		if surplus := max(min(cpu, memory), 0); zones >= 0 {
+			byZone[t.hard[zones].topology.domain[n.index]] += surplus
+		} else if sum += surplus; sum >= enough {
 			return enough
 		}
+	}
+	if len(byZone) > 0 {
+		return slices.Min(slices.Collect(maps.Values(byZone)))
 	}
 	return sum
 }

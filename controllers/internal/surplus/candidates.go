@@ -219,6 +219,7 @@ func (p *planner) whole(u *unit) bool {
 
 // cheapestFirst puts first what is down or empty. Then comes what is in the plan already, so that the plan holds
 // still while its timers run. Among the rest, fewer moves come first, and nodes that must wait for a pod come last.
+// Moves weigh more on a larger node: keeping the large ones leaves fewer nodes, and fewer gaps.
 func cheapestFirst(units []*unit) {
 	type cost struct {
 		class       int
@@ -240,7 +241,7 @@ func cheapestFirst(units []*unit) {
 				class = 4
 			}
 			share := 1 / float64(len(u.nodes))
-			c = cost{max(c.class, class), c.moves + float64(len(n.moving))*share, c.used + float64(n.Before.CPU+n.Before.Memory)*share}
+			c = cost{max(c.class, class), c.moves + float64(len(n.moving))*float64(n.Allocatable.CPU)*share, c.used + float64(n.Before.CPU+n.Before.Memory)*share}
 		}
 		costs[u] = c
 	}

@@ -1,0 +1,242 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/sluice-operator/sluice/api/v1alpha1"
+	"github.com/sluice-operator/sluice/test/fleet"
+	"github.com/sluice-operator/sluice/test/sandbox"
+)
+
+var autoscalerPath = flag.String("cluster-autoscaler", "", "`path` of a Cluster Autoscaler with the kwok provider, to run beside Sluice")
+
+// The contenders of the scenarios that shrink a cluster, besides sluiceDefaults.
+const (
+	reference         = "reference"
+	clusterAutoscaler = "cluster-autoscaler"
+)
+
+// shrinker removes nodes. start sets the job's began and returns, and done is then asked now and again.
+type shrinker struct {
+	name  string
+	start func(context.Context, *shrinkJob) error
+	done  func(context.Context, *shrinkJob) (bool, error)
+}
+
+func shrinkers() []shrinker {
+	all := []shrinker{{sluiceDefaults, startPolicy, policyDone}, newReference()}
+	if *autoscalerPath != "" {
+		all = append(all, shrinker{clusterAutoscaler, startTunedAutoscaler, autoscalerDone})
+	}
+	return all
+}
+
+const benchPolicy = "bench"
+
+func startPolicy(ctx context.Context, j *shrinkJob) error {
+	if _, err := j.manager(ctx, sandbox.ManagerOptions{}); err != nil {
+		return err
+	}
+	j.began = time.Now()
+	return j.sandbox.Create(ctx, fleet.Policy(benchPolicy, v1alpha1.ActionDelete))
+}
+
+// policyDone waits some seconds past the last removal, for budgets to reopen and a further round to show.
+func policyDone(ctx context.Context, j *shrinkJob) (bool, error) {
+	if time.Since(j.lastRemoval) < 5*time.Second {
+		return false, nil
+	}
+	var policy v1alpha1.ScaleDownPolicy
+	err := j.sandbox.Client.Get(ctx, client.ObjectKey{Name: benchPolicy}, &policy)
+	return policy.Status.Result == v1alpha1.ScaleDownNoNodeDeleted && policy.Status.RemovableNodes == 0, err
+}
+
+// stallAfter is how long without a removal a contender that never says that it is done is taken to be.
+const stallAfter = 45 * time.Second
+
+// newReference is told how many nodes can go. It cordons the emptiest together, evicts the largest pods first as
+// budgets open, deletes each node once it is empty, and simulates nothing.
+func newReference() shrinker {
+	var target int
+	outcome := make(chan error, 1)
+	start := func(ctx context.Context, j *shrinkJob) error {
+		target = fleet.LowerBound(j.fleet.Nodes, j.pods)
+		nodes, _ := fleet.Emptiest(j.fleet.Nodes, j.pods, len(j.fleet.Nodes)-target)
+		api, err := contenderClient(j.sandbox)
+		if err == nil {
+			j.began = time.Now()
+			j.background.Go(func() { outcome <- shrinkAtFloor(ctx, api, j, nodes) })
+		}
+		return err
+	}
+	done := func(_ context.Context, j *shrinkJob) (bool, error) {
+		select {
+		case err := <-outcome:
+			if err != nil {
+				return false, err
+			}
+		default:
+		}
+		if j.left > target && j.left < len(j.fleet.Nodes) && time.Since(j.lastRemoval) > stallAfter {
+			return false, errStalled
+		}
+		return j.left == target, nil
+	}
+	return shrinker{reference, start, done}
+}
+
+func shrinkAtFloor(ctx context.Context, api client.WithWatch, j *shrinkJob, nodes []string) error {
+	events, err := api.Watch(ctx, &corev1.PodList{}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}})
+	if err != nil {
+		return err
+	}
+	defer events.Stop()
+	if err := cordon(ctx, api, nodes); err != nil {
+		return err
+	}
+	pods := slices.DeleteFunc(slices.Clone(j.pods), func(pod *corev1.Pod) bool { return !slices.Contains(nodes, pod.Spec.NodeName) })
+	size := func(pod *corev1.Pod) int64 {
+		requests := pod.Spec.Containers[0].Resources.Requests
+		return max(requests.Cpu().MilliValue(), requests.Memory().Value()/(4<<30/1000))
+	}
+	slices.SortStableFunc(pods, func(a, b *corev1.Pod) int { return cmp.Compare(size(b), size(a)) })
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return deleteWhenEmpty(ctx, api, events, nodes, pods) })
+	guarded := map[string][]*corev1.Pod{}
+	for _, budget := range j.fleet.Budgets {
+		guarded[budget.Name] = nil
+	}
+	var first []*corev1.Pod
+	for _, pod := range pods {
+		app := pod.Labels[sandbox.AppLabel]
+		if len(guarded[app]) == 0 {
+			first = append(first, pod)
+		}
+		if _, hasBudget := guarded[app]; hasBudget {
+			guarded[app] = append(guarded[app], pod)
+		}
+	}
+	err = sandbox.InParallel(first, func(pod *corev1.Pod) error {
+		app := pod.Labels[sandbox.AppLabel]
+		if len(guarded[app]) == 0 {
+			return evict(ctx, api, pod)
+		}
+		group.Go(func() error { return evictAsBudgetOpens(ctx, api, app, guarded[app]) })
+		return nil
+	})
+	return errors.Join(err, group.Wait())
+}
+
+func deleteWhenEmpty(ctx context.Context, api client.Client, events watch.Interface, nodes []string, pods []*corev1.Pod) error {
+	left := map[string]int{}
+	for _, pod := range pods {
+		left[pod.Spec.NodeName]++
+	}
+	var deletions errgroup.Group
+	remaining := len(nodes)
+	deleteIfEmpty := func(name string) {
+		if left[name] == 0 {
+			remaining--
+			deletions.Go(func() error { return api.Delete(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}) })
+		}
+	}
+	for _, name := range nodes {
+		deleteIfEmpty(name)
+	}
+	for remaining > 0 {
+		event, open := <-events.ResultChan()
+		if !open {
+			return errors.New("the watch of pods ended")
+		}
+		if pod, ok := event.Object.(*corev1.Pod); ok && event.Type == watch.Deleted && left[pod.Spec.NodeName] > 0 {
+			left[pod.Spec.NodeName]--
+			deleteIfEmpty(pod.Spec.NodeName)
+		}
+	}
+	return deletions.Wait()
+}
+
+// prepareForAutoscaler makes nodes those of kwok's groups. Every contender gets the same nodes.
+func prepareForAutoscaler(nodes []*corev1.Node) {
+	for _, node := range nodes {
+		node.Spec.ProviderID = "kwok:" + node.Name
+		node.Annotations = map[string]string{
+			"kwok.x-k8s.io/node":                          "fake",
+			"cluster-autoscaler.kwok.nodegroup/name":      node.Labels[fleet.ShapeLabel],
+			"cluster-autoscaler.kwok.nodegroup/max-count": fmt.Sprint(len(nodes)),
+		}
+	}
+}
+
+// tunedForSpeed has Cluster Autoscaler wait for nothing, and take any node whose pods fit elsewhere.
+var tunedForSpeed = []string{
+	"--scale-down-unneeded-time=0s", "--scale-down-delay-after-add=0s", "--scale-down-delay-after-delete=0s",
+	"--scale-down-delay-after-failure=0s", "--scale-down-utilization-threshold=1", "--scan-interval=1s",
+	"--max-drain-parallelism=100", "--max-scale-down-parallelism=100", "--kube-client-qps=500", "--kube-client-burst=500",
+	"--node-delete-delay-after-taint=1s", "--unremovable-node-recheck-timeout=5s",
+}
+
+func startTunedAutoscaler(ctx context.Context, j *shrinkJob) error {
+	_, err := startAutoscaler(ctx, j.sandbox, j.background, tunedForSpeed...)
+	// Its status is written by its first loop, so its time to start is not held against it, as Sluice's is not.
+	j.began = time.Now()
+	return err
+}
+
+func autoscalerDone(_ context.Context, j *shrinkJob) (bool, error) {
+	return j.left < len(j.fleet.Nodes) && time.Since(j.lastRemoval) > stallAfter, nil
+}
+
+// startAutoscaler returns once Cluster Autoscaler is running. It is killed when ctx ends: on SIGTERM the kwok provider
+// would delete every node.
+func startAutoscaler(ctx context.Context, sb *sandbox.Sandbox, background *sync.WaitGroup, args ...string) (*exec.Cmd, error) {
+	config := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "kwok-provider-config"}, Data: map[string]string{
+		"config": "{\"apiVersion\": \"v1alpha1\", \"readNodesFrom\": \"cluster\", \"nodegroups\": {\"fromNodeLabelKey\": \"" + fleet.ShapeLabel +
+			"\"}, \"nodes\": {\"skipTaint\": true}}",
+	}}
+	port, portErr := sandbox.FreePort()
+	log, logErr := os.Create(filepath.Join(sb.Dir, "cluster-autoscaler.log"))
+	if err := errors.Join(portErr, logErr, sb.Create(ctx, config)); err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	cmd := sb.Command(ctx, *autoscalerPath, append(args, "--cloud-provider=kwok", "--kubeconfig="+sb.Kubeconfig, "--leader-elect=false",
+		"--namespace="+config.Namespace, fmt.Sprint("--address=127.0.0.1:", port))...)
+	cmd.Env = append(cmd.Env, "KWOK_PROVIDER_MODE=local", "POD_NAMESPACE="+config.Namespace)
+	cmd.Stdout, cmd.Stderr = log, log
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	background.Go(func() { _ = cmd.Wait() }) // It only ever ends by being killed, or it fails the wait below.
+	err := sandbox.Await(ctx, func() error {
+		var status corev1.ConfigMap
+		err := sb.Client.Get(ctx, client.ObjectKey{Namespace: config.Namespace, Name: "cluster-autoscaler-status"}, &status)
+		if err == nil && !strings.Contains(status.Data["status"], "autoscalerStatus: Running") {
+			return errors.New("it is still initializing")
+		}
+		return err
+	})
+	if err != nil {
+		output, _ := os.ReadFile(log.Name())
+		return nil, fmt.Errorf("starting Cluster Autoscaler: %w\n%s", err, output[max(len(output)-2000, 0):])
+	}
+	return cmd, nil
+}
