@@ -73,7 +73,8 @@ var _ = Describe("Eviction", Label("drain"), func() {
 
 	It("names both budgets of a pod before touching its node, and goes on when one is removed", func() {
 		second := sandbox.Budget("second").Selects(sandbox.AppLabel, "web").MaxUnavailable(1).Obj()
-		run(sandbox.Deployment("web").On("a", "b", "c").Obj(), sandbox.Budget("web").MaxUnavailable(1).Obj(), second)
+		run(sandbox.Deployment("web").On("a", "b", "c").Obj(), sandbox.Budget("web").MaxUnavailable(1).Obj())
+		run(second)
 		d := drainNodes("a")
 		d.says(v1alpha1.ReasonMultipleBudgets, "default/second", "default/web")
 		Expect(marksOn("a")).To(BeEmpty())

@@ -38,7 +38,12 @@ var _ = Describe("Pod rules", Label("drain"), func() {
 			sandbox.Deployment("critical").In("kube-system").On("a", "b").PriorityClass("system-cluster-critical").StopDelay(stop).Obj(),
 			sandbox.Deployment("high").On("a", "b").PriorityClass("high").GracePeriod(600).StopDelay(stop).Obj(),
 			sandbox.Deployment("low").On("a", "b").StopDelay(stop).Obj(),
-			sandbox.Pod("sluice-manager").In(sandbox.ManagerNamespace).On("a").Annotate(v1alpha1.SafeToEvictAnnotation, "true").Obj())
+			sandbox.Pod("sluice-manager").In(sandbox.ManagerNamespace).On("a").Annotate(v1alpha1.SafeToEvictAnnotation, "true").Spec(func(s *corev1.PodSpec) {
+				s.Containers[0].SecurityContext = &corev1.SecurityContext{
+					RunAsNonRoot: new(true), AllowPrivilegeEscalation: new(false), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+					SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+				}
+			}).Obj())
 		d := drainNodes("a", func(s *drainSpec) {
 			s.Eviction.DaemonSetPods, s.Eviction.MaxGracePeriod = v1alpha1.Evict, "2m"
 			s.Eviction.PriorityBands = []v1alpha1.PriorityBand{{Priority: 1000}, {Priority: 10, GracePeriod: "5s"}}

@@ -167,7 +167,7 @@ func urgency(r result) int {
 // patience ranks waits by how surely they end by themselves.
 func patience(reason v1alpha1.Reason) int {
 	switch reason {
-	case v1alpha1.ReasonEarlierWave, v1alpha1.ReasonQueued, "":
+	case v1alpha1.ReasonEarlierWave, v1alpha1.ReasonQueued, v1alpha1.ReasonBatching, v1alpha1.ReasonAtomicGroup, "":
 		return 3
 	case v1alpha1.ReasonEvicting, v1alpha1.ReasonTerminating, v1alpha1.ReasonServiceInterrupted:
 		return 2

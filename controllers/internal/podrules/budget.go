@@ -2,7 +2,9 @@ package podrules
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -16,6 +18,9 @@ import (
 	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/controllers/internal/cluster"
 )
+
+// disruptionExpiry is how long the disruption controller waits for an evicted pod to be deleted.
+const disruptionExpiry = 2 * time.Minute
 
 type budget struct {
 	*policyv1.PodDisruptionBudget
@@ -168,6 +173,12 @@ func (j *Judge) budgetWait(pod *corev1.Pod, b *budget, w *workload) (Verdict, bo
 func (j *Judge) budgetAwaits(pod *corev1.Pod, b *budget, w *workload) string {
 	if c := meta.FindStatusCondition(b.Status.Conditions, policyv1.DisruptionAllowedCondition); c != nil && c.Reason == policyv1.SyncFailedReason {
 		return "fix the budget, which Kubernetes cannot work out: " + c.Message
+	}
+	for _, name := range slices.Sorted(maps.Keys(b.Status.DisruptedPods)) {
+		if p := cluster.Get[*corev1.Pod](j.view, b.Namespace, name); p != nil && p.DeletionTimestamp == nil && !j.Ledger.Leaving(p.UID) {
+			return fmt.Sprintf("an eviction of %s spent it and did not finish; waiting until %s, when Kubernetes gives that back",
+				name, b.Status.DisruptedPods[name].Add(disruptionExpiry).UTC().Format(time.RFC3339))
+		}
 	}
 	if !cluster.Ready(pod) {
 		return "this pod is not ready; mend it, or set the budget's unhealthyPodEvictionPolicy to AlwaysAllow"
