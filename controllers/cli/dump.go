@@ -34,6 +34,8 @@ var (
 // manifest is one object of a file, as JSON.
 type manifest struct {
 	metav1.TypeMeta
+	// name has the namespace in front, if there is one.
+	name string
 	text []byte
 }
 
@@ -118,7 +120,11 @@ func (s *splitter) start(where string, decode func() error) error {
 func (s *splitter) object(text []byte, list metav1.TypeMeta) error {
 	var head struct {
 		metav1.TypeMeta `json:",inline"`
-		Items           []json.RawMessage `json:"items"`
+		Metadata        struct {
+			Namespace string `json:"namespace"`
+			Name      string `json:"name"`
+		} `json:"metadata"`
+		Items []json.RawMessage `json:"items"`
 	}
 	if !bytes.HasPrefix(text, []byte("{")) {
 		return errors.New("this is not a Kubernetes object; write the file with kubectl get -o yaml or -o json")
@@ -132,8 +138,10 @@ func (s *splitter) object(text []byte, list metav1.TypeMeta) error {
 	switch {
 	case head.Kind == "":
 		return errors.New("the object has no kind; was the file cut short?")
+	case scheme.IsVersionRegistered(head.GroupVersionKind().GroupVersion()) && !scheme.Recognizes(head.GroupVersionKind()):
+		return fmt.Errorf("%s has no kind %q", head.APIVersion, head.Kind)
 	case !strings.HasSuffix(head.Kind, "List"):
-		return s.visit(manifest{head.TypeMeta, text})
+		return s.visit(manifest{head.TypeMeta, joined("/", head.Metadata.Namespace, head.Metadata.Name), text})
 	}
 	for _, item := range head.Items {
 		if err := s.object(item, head.TypeMeta); err != nil {

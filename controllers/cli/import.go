@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -87,18 +88,18 @@ What cannot be carried over is named on standard error. The policy is a dry run 
 }
 
 // importFile imports the one object in a file that holds a tool's settings.
-func importFile(path string, stdin io.Reader) (*imported, error) {
+func importFile(file string, stdin io.Reader) (*imported, error) {
 	var (
 		mutex   sync.Mutex
 		sources []string
 		result  *imported
 	)
-	err := readFile(path, stdin, func(m manifest) error {
-		name, found, err := importManifest(m)
+	err := readFile(file, stdin, func(m manifest) error {
+		found, err := importManifest(m)
 		if found != nil {
 			mutex.Lock()
 			defer mutex.Unlock()
-			sources, result = append(sources, strings.ToLower(m.Kind)+"/"+name), found
+			sources, result = append(sources, strings.ToLower(m.Kind)+" "+m.name), found
 		}
 		return err
 	})
@@ -113,25 +114,23 @@ func importFile(path string, stdin io.Reader) (*imported, error) {
 	return result, nil
 }
 
-// importManifest returns an object's name and its settings, which are nil if it has none.
-func importManifest(m manifest) (string, *imported, error) {
+// importManifest returns the settings in an object, or nil.
+func importManifest(m manifest) (*imported, error) {
 	var object struct {
-		Metadata metav1.ObjectMeta `json:"metadata"`
-		Data     map[string]string `json:"data"`
-		Spec     struct {
+		Data map[string]string `json:"data"`
+		Spec struct {
 			corev1.PodSpec `json:",inline"`
 			Template       corev1.PodTemplateSpec `json:"template"`
 		} `json:"spec"`
 	}
 	if !slices.Contains([]string{"ConfigMap", "Deployment", "Pod"}, m.Kind) {
-		return "", nil, nil
+		return nil, nil
 	}
 	if err := utiljson.Unmarshal(m.text, &object); err != nil {
-		return "", nil, fmt.Errorf("%s: %w (Kubernetes takes only strings in a ConfigMap's data and a container's args: quote the value)", m.Kind, err)
+		return nil, fmt.Errorf("%s: %w (Kubernetes takes only strings in a ConfigMap's data and a container's args: quote the value)", m.Kind, err)
 	}
-	if isRefiner(object.Metadata.Name, object.Data) && m.Kind == "ConfigMap" {
-		found, err := importRefiner(object.Data)
-		return object.Metadata.Name, found, err
+	if m.Kind == "ConfigMap" && isRefiner(path.Base(m.name), object.Data) {
+		return importRefiner(object.Data)
 	}
 	for _, c := range slices.Concat(object.Spec.Containers, object.Spec.Template.Spec.Containers) {
 		words := slices.Concat(c.Command, c.Args)
@@ -140,11 +139,10 @@ func importManifest(m manifest) (string, *imported, error) {
 		}
 		if len(c.Command) > 0 {
 			if words = words[1:]; strings.HasSuffix(c.Command[0], "sh") {
-				return "", nil, fmt.Errorf("container %s starts through a shell, which may change its flags; pass them after -- instead", c.Name)
+				return nil, fmt.Errorf("container %s starts through a shell, which may change its flags; pass them after -- instead", c.Name)
 			}
 		}
-		found, err := importAutoscaler(words)
-		return object.Metadata.Name, found, err
+		return importAutoscaler(words)
 	}
-	return "", nil, nil
+	return nil, nil
 }

@@ -29,8 +29,9 @@ type capacity struct {
 }
 
 type nodeOutlook struct {
-	Name string `json:"name"`
-	Goes bool   `json:"goes"`
+	Name     string `json:"name"`
+	Goes     bool   `json:"goes"`
+	NotReady bool   `json:"notReady,omitempty"`
 	// Reason and Message say why the node stays, or why it does not go yet.
 	Reason   v1alpha1.Reason       `json:"reason,omitempty"`
 	Message  string                `json:"message,omitempty"`
@@ -53,11 +54,11 @@ type move struct {
 	To  string `json:"to"`
 }
 
-func outlookOf(plan *surplus.Plan) outlook {
+func outlookOf(view *cluster.View, plan *surplus.Plan) outlook {
 	o := outlook{ExcessNodes: plan.Excess}
 	var freed placement.Resources
 	for _, n := range plan.Nodes {
-		o.Nodes = append(o.Nodes, nodeOutlookOf(n))
+		o.Nodes = append(o.Nodes, nodeOutlookOf(view, n))
 		if n.Goes {
 			o.RemovableNodes++
 			o.MovedPods += len(n.Moves)
@@ -73,8 +74,9 @@ func outlookOf(plan *surplus.Plan) outlook {
 	return o
 }
 
-func nodeOutlookOf(n surplus.Node) nodeOutlook {
+func nodeOutlookOf(view *cluster.View, n surplus.Node) nodeOutlook {
 	o := nodeOutlook{Name: n.Name, Goes: n.Goes, Reason: n.Reason, Message: n.Message, Before: n.Before, allocatable: n.Allocatable}
+	o.NotReady = cluster.Down(view.Node(n.Name))
 	if !n.Goes {
 		o.After = &n.After
 	}
@@ -95,6 +97,9 @@ func nodeOutlookOf(n surplus.Node) nodeOutlook {
 func (o outlook) print(w io.Writer) {
 	t := newTable("NODE", "NOW", "AFTER", "")
 	for _, n := range o.Nodes {
+		if n.NotReady {
+			n.Name += " (not ready)"
+		}
 		if n.Goes {
 			t.row(n.Name, gauge(n.Before.Percent), "", "goes, with "+report.Count(len(n.Moves), "pod")+" to move")
 		} else {

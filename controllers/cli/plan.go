@@ -82,7 +82,7 @@ func (p *planner) run() error {
 	if len(plan.Nodes) == 0 {
 		return fmt.Errorf("the selector matches none of the cluster's %d nodes", snap.count["Node"])
 	}
-	outlook := outlookOf(plan)
+	outlook := outlookOf(snap.view, plan)
 	if p.format != "" {
 		return p.format.print(p.cmd.OutOrStdout(), outlook)
 	}

@@ -100,11 +100,16 @@ var _ = Describe("plan -f", func() {
 		Entry("appended to another without ---", dumpYAML+dumpYAML, "a second list"),
 		Entry("with a bad quantity, naming where", strings.Replace(dumpYAML, "cpu: 400m", "cpu: 0,4", 1), "line 100: Pod shop/debug"),
 		Entry("with a budget of another version", strings.Replace(dumpYAML, "policy/v1", "policy/v1beta1", 1), "only policy/v1"),
+		Entry("with a misspelt kind", strings.Replace(dumpYAML, "kind: Pod\n", "kind: pod\n", 1), `v1 has no kind "pod"`),
 		Entry("of manifests", strings.Replace(dumpYAML, "uid: node-a", "", 1), "does not come from a cluster"),
 	)
 
+	It("marks a node that is not ready", func() {
+		Expect(planOf(strings.Replace(dumpYAML, `status: "True"`, `status: "False"`, 1)).Out).To(ContainSubstring("a (not ready)"))
+	})
+
 	It("warns of the kinds that a dump seems to lack", func() {
-		Expect(planOf(strings.NewReplacer("kind: PodDisruptionBudget", "kind: Other", "\n  kind: StatefulSet", "\n  kind: Other").Replace(dumpYAML)).Err).To(
+		Expect(planOf(strings.NewReplacer("policy/v1", "other/v1", "\n- apiVersion: apps/v1", "\n- apiVersion: other/v1").Replace(dumpYAML)).Err).To(
 			ContainSubstring("no PodDisruptionBudget, no StatefulSet"))
 	})
 

@@ -17,6 +17,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/controllers/internal/claim"
+	"github.com/sluice-operator/sluice/controllers/internal/cluster"
 )
 
 func releaseCommand() *cobra.Command {
@@ -240,6 +241,8 @@ func standing(node *corev1.Node) string {
 		return fmt.Sprintf("is held by %s %s", taker.Kind, taker.Name)
 	case node.Spec.Unschedulable:
 		return "is cordoned, and Sluice does not hold it; kubectl uncordon ends that"
+	case cluster.Down(node):
+		return "is not ready"
 	}
 	return "is in service"
 }

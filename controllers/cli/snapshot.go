@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -140,10 +139,10 @@ func (s *snapshot) decode(m manifest) error {
 	empty, _ := scheme.New(kind) // It is a snapshot's kind.
 	object := empty.(client.Object)
 	if err := utiljson.Unmarshal(m.text, object); err != nil {
-		return fmt.Errorf("%s %s: %w", m.Kind, cluster.Name(object), err)
+		return fmt.Errorf("%s %s: %w", m.Kind, m.name, err)
 	}
 	if object.GetName() == "" || object.GetUID() == "" {
-		return errors.New(m.Kind + " " + cluster.Name(object) + " lacks a name or a uid, so it does not come from a cluster; dump it with kubectl get")
+		return fmt.Errorf("%s %s lacks a name or a uid, so it does not come from a cluster; dump it with kubectl get", m.Kind, m.name)
 	}
 	return s.add(m.Kind, object)
 }

@@ -118,7 +118,7 @@ func (e *explanation) ask(view *cluster.View, policy *v1alpha1.ScaleDownPolicy, 
 	}
 	for _, n := range plan.Nodes {
 		if n.Name == e.Node {
-			verdict := policyVerdict{Policy: policy.Name, nodeOutlook: nodeOutlookOf(n)}
+			verdict := policyVerdict{Policy: policy.Name, nodeOutlook: nodeOutlookOf(view, n)}
 			if policy.Name != "" {
 				verdict.Status = summary(policy.Status.Conditions)
 			}
