@@ -14,7 +14,9 @@ func TestReferenceIsCurrentAndWhole(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	committed, err := os.ReadFile("../../docs/reference.md")
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(string(committed) == text).To(BeTrue(), "docs/reference.md is out of date; run make generate")
+	if string(committed) != text {
+		t.Error("docs/reference.md is out of date; run make generate")
+	}
 
 	g.Expect(regexp.MustCompile(`(?m)^.*\|  \|$`).FindAllString(text, -1)).To(BeEmpty(), "fields without a description")
 	var targets []string
