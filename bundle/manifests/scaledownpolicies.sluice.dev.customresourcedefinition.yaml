@@ -931,8 +931,8 @@ spec:
                 format: date-time
                 type: string
               lastScaleDown:
-                description: LastScaleDown is when a round last began or ended, or
-                  a node was given back.
+                description: LastScaleDown is when a node was last emptied, deleted
+                  or given back.
                 format: date-time
                 type: string
               nodeDeleteResults:

@@ -483,8 +483,8 @@ spec:
       - description: LastFailure is when a node last failed.
         displayName: Last Failure
         path: lastFailure
-      - description: LastScaleDown is when a round last began or ended, or a node
-          was given back.
+      - description: LastScaleDown is when a node was last emptied, deleted or given
+          back.
         displayName: Last Scale Down
         path: lastScaleDown
       - description: 'NodeDeleteResults are how the policy''s nodes have ended within
@@ -676,6 +676,7 @@ spec:
           - sluice.dev
           resources:
           - remedypolicies/status
+          - scaledownpolicies/status
           verbs:
           - update
         - apiGroups:
