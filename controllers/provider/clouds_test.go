@@ -137,13 +137,6 @@ var _ = Describe("Azure", func() {
 			Expect(r.inspect(elsewhere(r.queued("vm-0"), "/web/", "/typo/"))).To(ConsistOf(fails("ResourceNotFound")))
 		})
 
-		It("does not lose an instance that slips between two pages", func() {
-			Expect(r.delete(false, "vm-0")).To(Succeed())
-			listing := func(call sandbox.Call) bool { return strings.HasSuffix(call.Resource, "/virtualMachines") }
-			r.Intercept(sandbox.Nth(2, listing, sandbox.Fault{Before: func() { _ = r.Advance() }}))
-			Expect(r.inspect(r.doomed(nodes[1:]...))).To(HaveEach(is(provider.Present)))
-		})
-
 		It("replaces more machines than one tag can list, and keeps the other tags", func() {
 			r.finish(true, nodes[:35]...)
 			r.expect("web", 40, nodes[35:]...)
@@ -206,4 +199,16 @@ var _ = DescribeTable("The workload's identity", func(start func() clouds.Cloud,
 	Entry("on AWS comes from the environment", func() clouds.Cloud { return clouds.NewAWS() }, "AWS_CONFIG_FILE", ""),
 	Entry("on Azure is a federated token", func() clouds.Cloud { return clouds.NewAzure(clouds.Uniform) }, "AZURE_FEDERATED_TOKEN_FILE", "AZURE_CLIENT_SECRET"),
 	Entry("on GCE is the default credential", func() clouds.Cloud { return clouds.NewGCE(false) }, "GOOGLE_APPLICATION_CREDENTIALS", "credentials.json"),
+)
+
+var _ = DescribeTable("An instance that slips between two pages is not gone", func(start func() clouds.Cloud, listing string) {
+	r, nodes := newRig(start()), sandbox.Names("vm", 40)
+	r.group("web", 0, nodes...)
+	Expect(r.delete(false, "vm-0")).To(Succeed())
+	r.Intercept(sandbox.Nth(2, func(call sandbox.Call) bool { return strings.HasSuffix(call.Resource, listing) },
+		sandbox.Fault{Before: func() { _ = r.Advance() }}))
+	Expect(r.inspect(r.doomed(nodes...))[1:]).To(HaveEach(is(provider.Present)))
+},
+	Entry("on Azure", func() clouds.Cloud { return clouds.NewAzure(clouds.Uniform) }, "/virtualMachines"),
+	Entry("on GCE", func() clouds.Cloud { return clouds.NewGCE(false) }, "/instances"),
 )

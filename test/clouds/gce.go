@@ -63,6 +63,7 @@ func NewGCE(regional bool) *GCE {
 	manager := g.location + "/instanceGroupManagers/{group}"
 	for pattern, handle := range map[string]http.HandlerFunc{
 		"GET zones/{zone}/instances":                 g.listInstances,
+		"GET zones/{zone}/instances/{name}":          g.getInstance,
 		"GET " + g.location + "/autoscalers/{group}": g.getAutoscaler,
 		"GET " + manager:                             g.getManager,
 		"POST " + manager + "/listManagedInstances":  g.listManaged,
@@ -127,14 +128,26 @@ func (g *GCE) listInstances(w http.ResponseWriter, r *http.Request) {
 	found := g.where(func(m *machine) bool { return g.zoneOf(m) == r.PathValue("zone") && names.MatchString(m.name) })
 	found, result.NextPageToken = page(found, r.FormValue("pageToken"))
 	for _, m := range found {
-		result.Items = append(result.Items, &compute.Instance{
-			Name: m.name, CreationTimestamp: m.created.Format(time.RFC3339Nano),
-			Metadata: &compute.Metadata{Items: []*compute.MetadataItems{
-				{Key: "created-by", Value: new("projects/123456789/" + g.location + "/instanceGroupManagers/" + m.group.name)},
-			}},
-		})
+		result.Items = append(result.Items, g.instance(m))
 	}
 	reply(w, http.StatusOK, result)
+}
+
+func (g *GCE) getInstance(w http.ResponseWriter, r *http.Request) {
+	if found := g.where(func(m *machine) bool { return strings.HasSuffix(r.URL.Path, g.pathOf(m)) }); len(found) > 0 {
+		reply(w, http.StatusOK, g.instance(found[0]))
+	} else {
+		gceError(w, http.StatusNotFound, "notFound")
+	}
+}
+
+func (g *GCE) instance(m *machine) *compute.Instance {
+	return &compute.Instance{
+		Name: m.name, CreationTimestamp: m.created.Format(time.RFC3339Nano),
+		Metadata: &compute.Metadata{Items: []*compute.MetadataItems{
+			{Key: "created-by", Value: new("projects/123456789/" + g.location + "/instanceGroupManagers/" + m.group.name)},
+		}},
+	}
 }
 
 func (g *GCE) getManager(w http.ResponseWriter, r *http.Request) {

@@ -69,8 +69,7 @@ func inspectSet(ctx context.Context, members []*vm, replace bool) error {
 func listInstances(ctx context.Context, members []*vm) (staying int, err error) {
 	first := members[0]
 	listed := map[string]*armcompute.VirtualMachineScaleSetVMProperties{}
-	pages := 0
-	for pager := first.api.instances.NewListPager(first.resourceGroup, first.set, nil); pager.More(); pages++ {
+	for pager := first.api.instances.NewListPager(first.resourceGroup, first.set, nil); pager.More(); {
 		page, err := pager.NextPage(ctx)
 		if err != nil {
 			return 0, explain("listing "+first.String(), err)
@@ -84,16 +83,12 @@ func listInstances(ctx context.Context, members []*vm) (staying int, err error) 
 		}
 	}
 	errs := provider.Each(members, func(v *vm) error {
-		switch properties, ok := listed[v.name]; {
-		case ok:
+		if properties, ok := listed[v.name]; ok {
 			v.readInstance(properties)
-		case pages == 1:
-			v.State = provider.Gone
-		default:
-			// An instance can slip between two pages while others are deleted.
-			return v.getInstance(ctx)
+			return nil
 		}
-		return nil
+		// An instance can slip between two pages while others are deleted.
+		return v.getInstance(ctx)
 	})
 	for i, err := range errs {
 		provider.Fail(err, members[i])

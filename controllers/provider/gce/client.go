@@ -54,6 +54,11 @@ func identity(ctx context.Context, settings provider.Settings) (oauth2.TokenSour
 	return key.TokenSource(ctx), nil
 }
 
+func absent(err error) bool {
+	answer, ok := errors.AsType[*googleapi.Error](err)
+	return ok && answer.Code == http.StatusNotFound
+}
+
 // explain keeps an error's code and message, and never the reply to a sign-in.
 func explain(action string, err error) error {
 	if err == nil {

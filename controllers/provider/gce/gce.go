@@ -83,8 +83,8 @@ func parse(machine provider.Machine) *instance {
 	return i
 }
 
-// list finds the groups of instances of one zone. A project that the credentials cannot see fails the list, so an
-// instance that a good list lacks is gone.
+// list finds the groups of instances of one zone. A project that does not exist fails the list, so that a 404 after
+// it is about the instance.
 func (p *Provider) list(ctx context.Context, batch []*instance, replace bool) error {
 	names := make([]string, len(batch))
 	for n, i := range batch {
@@ -102,14 +102,25 @@ func (p *Provider) list(ctx context.Context, batch []*instance, replace bool) er
 	if err != nil {
 		return explain(fmt.Sprintf("listing the instances of %s/%s", batch[0].project, batch[0].zone), err)
 	}
-	for _, i := range batch {
-		if found := listed[i.name]; found == nil || i.superseded(found, replace) {
-			i.State = provider.Gone
-		} else {
-			provider.Fail(p.join(i, found), i)
-		}
+	for n, err := range provider.Each(batch, func(i *instance) error { return p.read(ctx, i, listed[i.name], replace) }) {
+		provider.Fail(err, batch[n])
 	}
 	return nil
+}
+
+// read asks by name for an instance that was not listed, since it may have slipped between two pages.
+func (p *Provider) read(ctx context.Context, i *instance, found *compute.Instance, replace bool) error {
+	if found == nil {
+		var err error
+		if found, err = p.api.Instances.Get(i.project, i.zone, i.name).Context(ctx).Do(); err != nil && !absent(err) {
+			return explain("reading instance "+i.name, err)
+		}
+	}
+	if found == nil || i.superseded(found, replace) {
+		i.State = provider.Gone
+		return nil
+	}
+	return p.join(i, found)
 }
 
 // superseded reports whether the instance is the one that its group made in place of ours, under the same name.
