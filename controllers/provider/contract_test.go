@@ -83,7 +83,7 @@ var _ = DescribeTableSubtree("The contract", func(start func() clouds.Cloud) {
 		for n := 1; ; n++ {
 			name := fmt.Sprintf("pool%d", n)
 			nodes := sandbox.Names(name, 4)
-			r.group(name, 1, nodes...)
+			r.group(name, 0, nodes...) // A minimum would hide a second decrement.
 			r.began = time.Time{}
 			before := len(r.Calls())
 			r.Intercept(sandbox.Nth(n, anyCall, fault))

@@ -107,7 +107,7 @@ var _ = Describe("Deleting machines at a provider", func() {
 		var drains []client.Object
 		for name, cloud := range owners {
 			nodes := sandbox.Names(name, 5)
-			drains = append(drains, deletion(name, cloudPool(sb, cloud, name, 1, nodes...), nodes[:2]...))
+			drains = append(drains, deletion(name, cloudPool(sb, cloud, name, 0, nodes...), nodes[:2]...))
 			cloud.Intercept(killAroundCalls())
 			cloudRuns(cloud)
 		}
