@@ -48,10 +48,14 @@ func aDrainEach(nodes []string) []*v1alpha1.NodeDrain {
 }
 
 // onePodEach fills nodes with Deployments of ten, beside spare nodes that have room for them.
+// Replacements go only there, so that the work is the same however the drains overlap.
 func onePodEach(nodes []string) []client.Object {
-	objects := sandbox.Nodes(slices.Concat(nodes, sandbox.Names("spare", len(nodes)/100+2))...)
+	objects := sandbox.Nodes(nodes...)
+	for _, name := range sandbox.Names("spare", len(nodes)/100+2) {
+		objects = append(objects, sandbox.Node(name).Label("pool", "spare").Obj())
+	}
 	for some := range slices.Chunk(nodes, 10) {
-		objects = append(objects, sandbox.Deployment("app-"+some[0]).On(some...).Obj())
+		objects = append(objects, sandbox.Deployment("app-"+some[0]).On(some...).NodeSelector("pool", "spare").Obj())
 	}
 	return objects
 }
