@@ -57,6 +57,7 @@ type Violation struct {
 }
 
 // Record is a history from an empty cluster until every NodeDrain and policy is gone again.
+// Its drains have the default availability, and each of its workloads can have a twin or has siblings.
 type Record struct {
 	Changes  []sandbox.Change
 	Requests sandbox.Requests
@@ -78,8 +79,6 @@ type replay struct {
 	budgets  map[string]policyv1.PodDisruptionBudgetSpec
 	// disturbed workloads lost a pod to a dead node or a rollout, at a moment that no controller could have known of.
 	disturbed sets.Set[string]
-	// unprotected is set once a drain has asked for BudgetsOnly.
-	unprotected bool
 
 	taken, died, deleting sets.Set[types.UID]
 	pinned                sets.Set[string]
@@ -158,7 +157,6 @@ func (r *replay) drainChanged(before, after *v1alpha1.NodeDrain) {
 			r.broke(SpecsUntouched, "the spec of NodeDrain %s changed", after.Name)
 		}
 	}
-	r.unprotected = r.unprotected || after.Spec.Eviction.Availability == v1alpha1.AvailabilityBudgetsOnly
 
 	var members []types.UID
 	for _, node := range after.Status.Nodes {

@@ -62,7 +62,7 @@ func (r *replay) podLeaves(pod *corev1.Pod) {
 	if need := r.budgetedPods(workload); serving < need {
 		r.broke(BudgetsHold, "pod %s left %s with %d ready pods; its budget asks for %d", pod.Name, workload, serving, need)
 	}
-	if serving == 0 && !r.unprotected {
+	if serving == 0 {
 		r.broke(KeepsServing, "pod %s was the last ready one of %s (evicted: %t)", pod.Name, workload, sandbox.Evicted(pod))
 	}
 }

@@ -120,6 +120,7 @@ func finish() []Violation {
 		Expect(sb.Client.DeleteAllOf(ctx, &v1alpha1.NodeDrain{})).To(Succeed())
 		return drains()
 	}).Should(BeEmpty(), "a deleted NodeDrain must let go")
+	Expect(manager.Crashes()).To(BeEmpty())
 	// The sweep may still be at work, so marks that are left are the one kind of violation that time can cure.
 	var violations []Violation
 	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {

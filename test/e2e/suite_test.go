@@ -58,7 +58,8 @@ var _ = BeforeEach(func() {
 })
 
 var _ = JustAfterEach(func() {
-	if !CurrentSpecReport().Failed() {
+	crashes := manager.Crashes()
+	if !CurrentSpecReport().Failed() && len(crashes) == 0 {
 		return
 	}
 	for _, args := range [][]string{{"get", "nodes,pods,pdb", "-A", "-o", "wide"}, {"get", "nodedrains", "-o", "yaml"}} {
@@ -66,6 +67,7 @@ var _ = JustAfterEach(func() {
 		GinkgoWriter.Printf("--- kubectl %q (%v)\n%s", args, err, output)
 	}
 	GinkgoWriter.Printf("--- the manager's log\n%s", manager.Log())
+	Expect(crashes).To(BeEmpty())
 })
 
 // create stores objects without waiting for anything.

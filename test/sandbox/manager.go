@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"regexp"
 	"slices"
 	"sync"
 	"syscall"
@@ -195,6 +196,12 @@ func (m *Manager) Log() string {
 	}
 	return string(log)
 }
+
+// crashPattern finds what a manager survives or is restarted after, and a test would therefore miss.
+var crashPattern = regexp.MustCompile(`(?m)^.*(WARNING: DATA RACE|Observed a panic).*|^(panic|fatal error): .*`)
+
+// Crashes returns the lines of the log that tell of a panic or a data race.
+func (m *Manager) Crashes() []string { return crashPattern.FindAllString(m.Log(), -1) }
 
 // ClearLog forgets what the manager has written so far.
 func (m *Manager) ClearLog() error { return os.Truncate(m.logPath(), 0) }
