@@ -37,7 +37,7 @@ func setupSweep(manager ctrl.Manager, s *shared) error {
 func wakeIfMarked(q queue, _, object client.Object) {
 	switch o := object.(type) {
 	case *corev1.Node:
-		if progress, _ := claim.ProgressOf(o); progress != claim.NoProgress || o.Annotations[v1alpha1.ClaimAnnotation] != "" {
+		if progress, _ := claim.ProgressOf(o); progress != claim.NoProgress || o.Annotations[v1alpha1.ClaimAnnotation] != "" || tainted(o) {
 			q.AddAfter(requestFor(o.Name), retrySoon)
 		}
 	case *corev1.Pod:
@@ -45,6 +45,10 @@ func wakeIfMarked(q queue, _, object client.Object) {
 			q.AddAfter(requestFor(o.Spec.NodeName), retrySoon)
 		}
 	}
+}
+
+func tainted(node *corev1.Node) bool {
+	return cluster.HasTaint(node, v1alpha1.DrainingTaint) || cluster.HasTaint(node, v1alpha1.UnneededTaint)
 }
 
 func (w sweeper) wakeMarked(q queue) {
@@ -116,7 +120,7 @@ func (w sweeper) sweepNode(ctx context.Context, name string) (left bool, err err
 		}
 	}
 	mark := drain.Mark{From: node, Progress: c.Progress()}
-	if progress, _ := claim.ProgressOf(node); len(orphans) > 0 {
+	if progress, _ := claim.ProgressOf(node); len(orphans) > 0 || len(c.Holders) == 0 && tainted(node) {
 		if mark.To, err = claim.Release(node, false, orphans...); err != nil {
 			return false, err
 		}

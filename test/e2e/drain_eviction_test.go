@@ -85,7 +85,7 @@ var _ = Describe("Eviction", Label("drain"), func() {
 	Describe("that a webhook denies", func() {
 		var d ask
 		BeforeEach(func() {
-			run(sandbox.StatefulSet("kafka").On("a", "b").Obj())
+			run(sandbox.StatefulSet("kafka").On("a").Obj())
 			Expect(sb.Admit(ctx, "pods/eviction", func(admission.Request) admission.Response {
 				return admission.Denied("the operator will roll it\x1b[31m %s")
 			})).To(Succeed())
@@ -155,6 +155,22 @@ var _ = Describe("Eviction", Label("drain"), func() {
 		Expect(requests.By(sandbox.ManagerUser).Writes().Where(func(r sandbox.Request) bool {
 			return r.Resource != "events" && (strings.HasPrefix(r.Name, "drain-n") || strings.HasPrefix(r.Name, "stuck"))
 		})).To(BeEmpty())
+	})
+
+	It("lets a cancelled drain go once its last call is answered, though its watch lags", func() {
+		run(sandbox.Deployment("web").On("a", "b").Obj())
+		arrived, release := make(chan struct{}), make(chan struct{})
+		proxy.Intercept(sandbox.Nth(1, func(c sandbox.Call) bool { return c.Resource == "pods/eviction" },
+			sandbox.Fault{Before: func() { close(arrived); <-release }}))
+		d := drainNodes("a")
+		Eventually(arrived).Should(BeClosed())
+		object := d.object()
+		Expect(sb.Client.Delete(ctx, object)).To(Succeed())
+		Eventually(marksOn).WithArguments("a").Should(BeEmpty())
+		Consistently(exists).WithArguments(object).Should(BeTrue())
+		proxy.LagWatches(500 * time.Millisecond)
+		close(release)
+		Eventually(exists).WithArguments(object).Should(BeFalse())
 	})
 
 	It("finishes a call in flight on SIGTERM", func() {

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"time"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
@@ -90,6 +92,23 @@ var _ = Describe("The exit of a machine", Label("drain"), func() {
 		d.succeeds()
 		Expect(d.results("db")).To(ConsistOf(fated(v1alpha1.OutcomeAbandoned, v1alpha1.ReasonNodeDown)))
 		Expect(managerRequests().To("pods").Writes()).To(BeEmpty())
+	})
+
+	It("does not take a node that goes down in mid-drain for dead, since it may only be flapping", func() {
+		run(sandbox.Job("precious").On("a").Annotate(v1alpha1.DoNotDisruptAnnotation, "true").Obj())
+		d := deleteNodes("a")
+		d.says(v1alpha1.ReasonProtected)
+		Eventually(time.Now).Should(BeTemporally(">", d.object().CreationTimestamp.Add(time.Second)))
+		Expect(sb.Kubelets.KillNode(ctx, "a")).To(Succeed())
+		Consistently(d.summary).Should(HaveField("Reason", string(v1alpha1.ReasonProtected)))
+		Expect(sb.Kubectl(ctx, "taint", "node", "a", corev1.TaintNodeOutOfService+"=:NoExecute")).Error().NotTo(HaveOccurred())
+		d.succeeds()
+	})
+
+	It("stops the agents of a node that has no other pod", func() {
+		run(sandbox.DaemonSet("log").Annotate(v1alpha1.DaemonSetEvictionAnnotation, "true").Obj())
+		deleteNodes("a").succeeds()
+		Expect(evictedApps()).To(ConsistOf("log"))
 	})
 
 	It("fails at the provider's timeout, and keeps the node cordoned whatever onFailure says", func() {

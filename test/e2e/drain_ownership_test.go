@@ -48,6 +48,15 @@ var _ = Describe("Ownership of a node", Label("drain"), func() {
 		Expect(evictionCalls()).To(BeEmpty())
 	})
 
+	It("fails a node whose claim someone removes, and takes its taint off", func() {
+		gated("web", "a")
+		d := deleteNodes("a")
+		d.says(v1alpha1.ReasonBudgetClosed)
+		Expect(sb.Kubectl(ctx, "annotate", "node", "a", v1alpha1.ClaimAnnotation+"-")).Error().NotTo(HaveOccurred())
+		d.fails(v1alpha1.ReasonClaimLost)
+		Eventually(marksOn).WithArguments("a").Should(ConsistOf("cordon", corev1.LabelNodeExcludeBalancers))
+	})
+
 	It("lets a held node go when someone uncordons it", func() {
 		d := drainNodes("a")
 		d.succeeds()

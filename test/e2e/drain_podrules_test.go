@@ -56,7 +56,7 @@ var _ = Describe("Pod rules", Label("drain"), func() {
 	})
 
 	DescribeTable("bound the returns of a pod that tolerates everything", func(treatment v1alpha1.Treatment, phase v1alpha1.DrainPhase) {
-		run(sandbox.Deployment("sticky").Tolerate("").NodeSelector(corev1.LabelHostname, "a").Obj(), sandbox.Deployment("web").On("a", "b").Obj())
+		run(sandbox.Deployment("sticky").Tolerate("").NodeSelector(corev1.LabelHostname, "a").StopDelay(200*time.Millisecond).Obj(), sandbox.Deployment("web").On("a", "b").Obj())
 		d := drainNodes("a", func(s *drainSpec) { s.Eviction.ReturningPods = treatment })
 		Eventually(d.phase).Should(Equal(phase))
 		Expect(d.results("sticky")).To(ContainElement(HaveField("Reason", v1alpha1.ReasonKeepsReturning)))

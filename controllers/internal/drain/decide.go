@@ -181,7 +181,7 @@ func (p *pass) readSpec() {
 		p.stall = &cause{v1alpha1.ReasonInvalidSpec, err.Error()}
 		return
 	}
-	p.judge.Self = p.Self
+	p.judge.Self, p.judge.Asked = p.Self, p.Drain.CreationTimestamp.Time
 	if !p.spec.DryRun {
 		p.judge.Ledger = p.Ledger
 	}

@@ -70,9 +70,9 @@ func (p *pass) empty() {
 func (p *pass) classify(m *member) {
 	known := map[types.UID]bool{}
 	for _, r := range m.PodEvictionResults {
-		known[r.UID] = open(r)
+		known[r.UID] = open(r) && r.Reason != v1alpha1.ReasonKeepsReturning
 	}
-	for _, pod := range cluster.Sorted(p.View.PodsOn(m.Name)) {
+	for _, pod := range p.podsOn(m) {
 		r := &resident{pod: pod, member: m, Verdict: p.judge.Classify(pod), wave: p.judge.Wave(pod)}
 		arrived := m.entered(v1alpha1.NodePhaseEvicting) && !known[pod.UID] && !pod.CreationTimestamp.Time.Before(m.holder.Since.Time)
 		if arrived && r.Action == podrules.Evict {

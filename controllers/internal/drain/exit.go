@@ -16,7 +16,7 @@ import (
 )
 
 func (p *pass) leftLoadBalancers(m *member) bool {
-	if !p.deletes() || cluster.Down(m.node) {
+	if !p.deletes() || m.dead {
 		return true
 	}
 	delay := p.spec.Deletion.LoadBalancerDelay.Or(0)
@@ -62,7 +62,7 @@ func (p *pass) volumesDone(m *member) bool {
 // detached reports whether the volumes of the pods that left are off the node. A dead node cannot let them go.
 func (p *pass) detached(m *member) bool {
 	volumes := p.attached(m)
-	if len(volumes) == 0 || cluster.Down(m.node) {
+	if len(volumes) == 0 || m.dead {
 		return true
 	}
 	m.say(v1alpha1.ReasonVolumeAttached, "waiting for the CSI driver to detach volume %s", report.List(volumes))

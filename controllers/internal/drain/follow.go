@@ -41,7 +41,9 @@ func (p *pass) stillOurs(m *member) bool {
 	case started && !m.holder.Stage.Cordoned():
 		// A new leader's watch may not show the last leader's writes yet.
 		if m.unsure = !p.confirm([]*member{m}, true); !m.unsure {
-			p.fail(m, m.step(), v1alpha1.ReasonClaimLost, "someone removed or changed annotation %s, so Sluice let the node go", v1alpha1.ClaimAnnotation)
+			p.fail(m, m.step(), v1alpha1.ReasonClaimLost,
+				"someone removed or changed annotation %s, so Sluice cannot tell which marks were its own; uncordon the node and remove its autoscaler annotations and load balancer label yourself",
+				v1alpha1.ClaimAnnotation)
 		}
 	case !started && refusal != nil && refusal.Final && !refusal.conditions && refusal.by == p.Drain.UID:
 		p.fail(m, v1alpha1.ResultFailedToMarkToBeDeleted, v1alpha1.ReasonMarkRefused, "the node cannot be marked: %v", refusal.Err)

@@ -2,6 +2,7 @@ package drain
 
 import (
 	"encoding/json"
+	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/controllers/internal/cluster"
 	"github.com/sluice-operator/sluice/controllers/internal/podrules"
+	"github.com/sluice-operator/sluice/controllers/provider"
 	"github.com/sluice-operator/sluice/test/fleet"
 	"github.com/sluice-operator/sluice/test/sandbox"
 )
@@ -57,4 +59,37 @@ func TestASelectorOfTooManyNodesIsRefused(t *testing.T) {
 	g.Expect(plan.Status.Nodes).To(BeEmpty())
 	g.Expect(meta.FindStatusCondition(plan.Status.Conditions, v1alpha1.ConditionStalled)).To(
 		And(HaveField("Reason", string(v1alpha1.ReasonTooManyNodes)), HaveField("Message", ContainSubstring("1001 nodes"))))
+}
+
+func TestABlockedDeleteStaysStillWhileItsProviderIsAskedAgain(t *testing.T) {
+	for name, report := range map[string]provider.Report{
+		"with no room":        {State: provider.Present},
+		"with no credentials": {Err: errors.New("no credentials")},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, view := NewWithT(t), cluster.Of()
+			objects, pods := fleet.Expand(append(sandbox.Nodes("a", "b"), sandbox.Deployment("web").On("a", "b").Obj())...)
+			for _, object := range objects {
+				view.Put(object)
+			}
+			for _, pod := range pods {
+				view.Put(pod)
+			}
+			seen := Seen{Drain: sandbox.NodeDrain("d", v1alpha1.ActionDelete, "a", "b"), View: view,
+				Ledger: podrules.NewLedger(), Nodes: NewNodes(view), Answers: NewAnswers()}
+			for pass := range 10 {
+				now := time.Unix(1e9, 0).Add(time.Duration(pass/5) * time.Minute)
+				plan := Decide(seen, now)
+				if pass >= 5 {
+					g.Expect(plan.Status).To(Equal(seen.Drain.Status))
+					g.Expect(meta.IsStatusConditionTrue(plan.Status.Conditions, v1alpha1.ConditionStalled)).To(BeTrue())
+				}
+				seen.Drain.Status = plan.Status
+				seen.Answers.Age(now)
+				for _, machine := range plan.Inspect {
+					seen.Answers.Machines[machine.NodeName] = Sighting{Report: report, At: now, Fresh: true}
+				}
+			}
+		})
+	}
 }

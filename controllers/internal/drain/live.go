@@ -4,8 +4,11 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/controllers/internal/claim"
+	"github.com/sluice-operator/sluice/controllers/internal/cluster"
 )
 
 // readLasts is how long a live read counts as live, and so how often it is repeated while a watch lags.
@@ -28,7 +31,7 @@ func (p *pass) confirm(members []*member, withNode bool) bool {
 	}
 	for _, m := range members {
 		read, shown := p.Answers.Reads[m.Name], 0
-		for _, pod := range p.View.PodsOn(m.Name) {
+		for _, pod := range p.podsOn(m) {
 			if version, listed := read.Versions[pod.UID]; listed && !Newer(version, pod.ResourceVersion) {
 				shown++
 			}
@@ -39,6 +42,15 @@ func (p *pass) confirm(members []*member, withNode bool) bool {
 		}
 	}
 	return true
+}
+
+// podsOn reads a member's pods once in a pass. The view moves on meanwhile, and a pod must not count as confirmed
+// that was never judged.
+func (p *pass) podsOn(m *member) []*corev1.Pod {
+	if m.seen == nil {
+		m.seen = cluster.Sorted(p.View.PodsOn(m.Name))
+	}
+	return m.seen
 }
 
 // settled reports whether the scheduler has had time to see the taint, so that no pod is still on its way. The

@@ -27,7 +27,10 @@ func (p *pass) providerAgrees(m *member) bool {
 	if objection != nil {
 		p.block(m, []podrules.Blocker{{Reason: objection.reason, Message: objection.message}})
 	}
-	return known && objection == nil
+	// An old consent lets the later checks run, so that what they report does not come and go.
+	_, everAsked := p.Answers.Machines[m.Name]
+	m.unasked = !known
+	return everAsked && objection == nil
 }
 
 // objection returns why the provider would not delete a member's machine after those of the members before it.

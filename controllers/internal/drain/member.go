@@ -23,6 +23,8 @@ type member struct {
 	node     *corev1.Node
 	claim    claim.Claim
 	claimErr error
+	// dead says that a Delete need not wait for the node to stop pods or detach volumes.
+	dead bool
 	// holder is this drain's stake in the node, and want the stage that it should have. Empty means none.
 	holder claim.Holder
 	want   claim.Stage
@@ -34,9 +36,13 @@ type member struct {
 	checked, passed bool
 	// inspecting is set once the plan asks the provider about the member.
 	inspecting bool
+	// unasked is set while the provider's consent is too old to start on.
+	unasked bool
 	// settledAt is the earliest that a live read can show the node empty for good.
 	settledAt time.Time
 
+	// seen are the pods on the node, and pods the same with their verdicts while it is being emptied.
+	seen []*corev1.Pod
 	pods []*resident
 	// daemonsDue lets the node's agents be evicted, and deletable lets its machine go.
 	daemonsDue, deletable bool
@@ -54,6 +60,11 @@ func (p *pass) observe() {
 			m.claim, m.claimErr = p.Nodes.Claim(node)
 			m.holder = m.claim.Holder(p.Drain.UID)
 			m.want = m.holder.Stage
+			if p.judge != nil && !m.ended() {
+				var at time.Time
+				m.dead, at = p.judge.Dead(node)
+				p.lookAgainAt(at)
+			}
 		}
 		if !m.ended() || m.holder.Stage != "" {
 			p.plan.Watch.Nodes.Insert(m.Name)

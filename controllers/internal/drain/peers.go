@@ -1,9 +1,8 @@
 package drain
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -23,6 +22,9 @@ type peers struct {
 	// atomic names the atomic drain to which a node is promised.
 	atomic  map[string]string
 	holders sets.Set[string]
+	// counted and full are worked out once, when first needed.
+	counted sets.Set[string]
+	full    *cause
 }
 
 func keepsNodes(spec *v1alpha1.NodeDrainSpec) bool {
@@ -59,7 +61,12 @@ func (p *pass) survey() *peers {
 	return s
 }
 
-func (s *peers) take(node string) { s.taken.Insert(node) }
+func (s *peers) take(node string) {
+	s.taken.Insert(node)
+	if s.counted != nil {
+		s.counted.Insert(node)
+	}
+}
 
 func (p *pass) capTooSmall() *cause {
 	limit := p.Config.MaxUnavailableNodes
@@ -81,25 +88,36 @@ func (p *pass) overCap(m *member, s *peers) *cause {
 	if limit == nil {
 		return nil
 	}
-	needed := s.taken.Clone().Insert(m.Name)
-	if !keepsNodes(p.spec) || !p.started() {
-		needed = needed.Union(s.promised)
+	if s.counted == nil {
+		s.counted = p.counted(s)
 	}
-	if keepsNodes(p.spec) && !p.started() {
-		for _, other := range p.filter(in(v1alpha1.NodePhasePending)) {
-			needed.Insert(other.Name)
-		}
+	needed := len(s.counted)
+	if !s.counted.Has(m.Name) {
+		needed++
 	}
-	if len(needed) <= *limit || needed.Equal(s.taken) || !keepsNodes(p.spec) && s.taken.Has(m.Name) {
+	if needed <= *limit || s.taken.Has(m.Name) && (needed == len(s.taken) || !keepsNodes(p.spec)) {
 		return nil
 	}
 	p.plan.Watch.Claims, p.plan.Watch.Cluster = true, true
-	holders := slices.Sorted(maps.Keys(s.holders))
-	if len(holders) == 0 {
-		holders = []string{p.Drain.Name}
+	if s.full == nil {
+		s.full = &cause{v1alpha1.ReasonClusterCap, fmt.Sprintf("maxUnavailableNodes is %d; waiting for NodeDrain %s to give nodes back",
+			*limit, cmp.Or(report.List(sets.List(s.holders)), p.Drain.Name))}
 	}
-	return &cause{v1alpha1.ReasonClusterCap, fmt.Sprintf(
-		"maxUnavailableNodes is %d; waiting for NodeDrain %s to give nodes back", *limit, report.List(holders))}
+	return s.full
+}
+
+// counted returns the nodes that this drain must find slots for before it takes another.
+func (p *pass) counted(s *peers) sets.Set[string] {
+	if keepsNodes(p.spec) && p.started() {
+		return s.taken.Clone()
+	}
+	nodes := s.taken.Union(s.promised)
+	if keepsNodes(p.spec) {
+		for _, m := range p.filter(in(v1alpha1.NodePhasePending)) {
+			nodes.Insert(m.Name)
+		}
+	}
+	return nodes
 }
 
 func (p *pass) atomicRival(s *peers) *cause {

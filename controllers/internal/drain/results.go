@@ -80,11 +80,13 @@ func (p *pass) record(m *member) {
 
 func (p *pass) resultNow(r *resident, before result) result {
 	if r.Action == podrules.Evict && r.call == nil {
-		r.Verdict = wait(r.held, "")
+		r.Verdict = wait(cmp.Or(r.held, v1alpha1.ReasonEarlierWave), "")
 	}
 	now := resultOf(r.pod, r.Verdict)
 	if r.call != nil && r.Action == podrules.Evict {
 		now.GracePeriodSeconds = r.call.GraceCap
+	} else if _, refused := p.Ledger.Refusal(r.pod.UID); refused && r.call == nil {
+		now.GracePeriodSeconds, now.Interrupted = before.GracePeriodSeconds, before.Interrupted
 	} else if r.pod.DeletionTimestamp != nil || p.Ledger.Leaving(r.pod.UID) {
 		now.GracePeriodSeconds, now.Interrupted = before.GracePeriodSeconds, before.Interrupted
 		if now.Interrupted && now.Reason != v1alpha1.ReasonStuckTerminating {
@@ -108,6 +110,9 @@ func (m *member) left(r result) result {
 		r.Outcome, r.Reason, r.Message = v1alpha1.OutcomeSkipped, v1alpha1.ReasonFinished, ""
 		return r
 	case r.Interrupted:
+		if r.Reason.NeedsAttention() {
+			r.Message = "" // It is that of a refusal.
+		}
 		r.Reason = v1alpha1.ReasonServiceInterrupted
 	case r.Surged:
 		r.Reason, r.Message = v1alpha1.ReasonReplaced, ""

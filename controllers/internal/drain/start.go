@@ -34,7 +34,7 @@ func (p *pass) start() {
 		case slots <= 0:
 			p.queue(m, cause{reason: v1alpha1.ReasonQueued})
 		default:
-			if p.tryStart(m, peers) || m.inspecting {
+			if p.tryStart(m, peers) || m.inspecting && !m.blocked {
 				slots--
 			}
 		}
@@ -132,7 +132,7 @@ func (p *pass) allMayGo(pending []*member) bool {
 func (p *pass) mayGo(m *member, forecast podrules.Forecast) bool {
 	if !m.checked {
 		m.checked = true
-		m.passed = p.passesRules(m, forecast) && p.providerAgrees(m) && p.hasRoom(m, forecast)
+		m.passed = p.passesRules(m, forecast) && p.providerAgrees(m) && p.hasRoom(m, forecast) && !m.unasked
 	}
 	return m.passed
 }

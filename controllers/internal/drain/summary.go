@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/controllers/internal/report"
@@ -25,7 +26,11 @@ func (p *pass) summarize() {
 	s.Progress = fmt.Sprintf("%d/%d", len(p.filter(p.done)), len(p.members))
 
 	// The drain has not finished until the nodes and pods look as its status says.
-	owes := p.undoing != nil || p.any(func(m *member) bool { return m.unmarked }) || !p.Ledger.Settled(p.Drain.UID, "", p.View)
+	owes := p.undoing != nil || p.any(func(m *member) bool { return m.unmarked })
+	if !p.Ledger.Settled(p.Drain.UID, "", p.View) {
+		owes = true
+		p.lookAgainAt(p.now.Add(250 * time.Millisecond)) // The pods of a member that has ended are not watched.
+	}
 	s.Phase = p.phase(owes)
 	p.plan.Finalize = !p.spec.DryRun && len(p.members) > 0 &&
 		(owes || !s.Phase.Finished() || p.any(func(m *member) bool { return m.holder.Stage != "" }))
@@ -104,7 +109,9 @@ func (p *pass) current() (report.State, cause) {
 	return report.Reconciling, cause{v1alpha1.ReasonProgressing, "working"}
 }
 
-func (m *member) cause() cause { return cause{m.Reason, "node " + m.Name + ": " + m.Message} }
+func (m *member) cause() cause {
+	return cause{cmp.Or(m.Reason, v1alpha1.ReasonProgressing), "node " + m.Name + ": " + m.Message}
+}
 
 func (p *pass) achievement() string {
 	verb := map[v1alpha1.NodePhase]string{

@@ -101,6 +101,13 @@ func (b *budget) absolute() bool {
 	return b.Spec.MinAvailable != nil && b.Spec.MinAvailable.Type == intstr.Int
 }
 
+func (b *budget) version() string {
+	if b == nil {
+		return ""
+	}
+	return b.ResourceVersion
+}
+
 func (b *budget) stale() bool { return b.Status.ObservedGeneration < b.Generation }
 
 // closed reports whether the budget would allow nothing even if all its pods were ready.

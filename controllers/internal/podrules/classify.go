@@ -30,7 +30,7 @@ func (j *Judge) Classify(pod *corev1.Pod) Verdict {
 	if i := slices.IndexFunc(concerns, func(c concern) bool { return c.treatment == v1alpha1.Leave }); i >= 0 {
 		return verdict(Skip, concerns[i].reason, "%s, and eviction.%s is Leave", concerns[i].fact, concerns[i].field)
 	}
-	if j.deletion != nil && !cluster.Ready(pod) && j.onDownNode(pod) {
+	if dead, _ := j.Dead(j.view.Node(pod.Spec.NodeName)); dead && !cluster.Ready(pod) {
 		return verdict(Abandon, v1alpha1.ReasonNodeDown, "not ready on a node that is down; it ends with the machine")
 	}
 	if pod.DeletionTimestamp != nil {

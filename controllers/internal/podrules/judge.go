@@ -60,6 +60,8 @@ type Judge struct {
 	Ledger *Ledger
 	// Self is the manager's own pod.
 	Self types.NamespacedName
+	// Asked is when the drain was asked for. It starts as now.
+	Asked time.Time
 
 	view     *cluster.View
 	now      time.Time
@@ -78,7 +80,7 @@ type Judge struct {
 // New returns the judge for a spec. It fails only on a selector that is not valid.
 func New(view *cluster.View, spec *v1alpha1.NodeDrainSpec, now time.Time) (*Judge, error) {
 	j := &Judge{
-		Ledger: NewLedger(), view: view, now: now,
+		Ledger: NewLedger(), Asked: now, view: view, now: now,
 		action: spec.Action, rules: withDefaults(spec.Eviction), selected: labels.Everything(), waitFor: labels.Nothing(),
 		namespaces: map[string]*namespace{}, workloads: map[types.UID]*workload{},
 	}
@@ -112,4 +114,26 @@ func withDefaults(e v1alpha1.Eviction) v1alpha1.Eviction {
 func (j *Judge) onDownNode(pod *corev1.Pod) bool {
 	node := j.view.Node(pod.Spec.NodeName)
 	return node == nil || cluster.Down(node)
+}
+
+// deadAfter is how long Kubernetes itself lets pods stay on a node that is down.
+const deadAfter = 5 * time.Minute
+
+// Dead reports whether a Delete may take a node's machine without waiting for its pods and volumes, or else when it
+// may if the node stays down. One that was up when the drain was asked for may only be flapping.
+func (j *Judge) Dead(node *corev1.Node) (dead bool, at time.Time) {
+	if j.deletion == nil || node == nil || !cluster.Down(node) {
+		return false, time.Time{}
+	}
+	since := cluster.NodeCondition(node, corev1.NodeReady).LastTransitionTime
+	for _, taint := range node.Spec.Taints {
+		if taint.Key == corev1.TaintNodeUnreachable && taint.TimeAdded != nil && taint.TimeAdded.After(since.Time) {
+			since = *taint.TimeAdded
+		}
+	}
+	at = since.Add(deadAfter)
+	if j.deletion.OnlyIfDown || cluster.HasTaint(node, corev1.TaintNodeOutOfService) || !since.After(j.Asked) || !at.After(j.now) {
+		return true, time.Time{}
+	}
+	return false, at
 }

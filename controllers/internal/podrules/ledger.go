@@ -246,7 +246,7 @@ func (l *Ledger) holds(pod *corev1.Pod, b *budget, now time.Time) (Verdict, bool
 			return Verdict{Action: Wait, Reason: v1alpha1.ReasonEvicting}, true
 		}
 		return verdict(Wait, v1alpha1.ReasonSurging, "waiting for its ReplicaSet"), true
-	case call.answer.RetryOnBudget && (b == nil || b.ResourceVersion != call.budgetVersion):
+	case call.answer.RetryOnBudget && b.version() != call.budgetVersion:
 	case now.Before(call.answer.RetryAt):
 		return Verdict{Action: Wait, Reason: call.answer.Reason, Message: call.answer.Message, Until: call.answer.RetryAt}, true
 	}
