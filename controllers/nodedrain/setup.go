@@ -25,6 +25,9 @@ import (
 	"github.com/sluice-operator/sluice/controllers/provider"
 )
 
+// Deleting pods is for those of a machine that is gone. OwnerReferencesPermissionEnforcement also asks for it of
+// whoever changes a pod's owner references, as a surge does.
+
 // +kubebuilder:rbac:groups=sluice.dev,resources=nodedrains,verbs=get;patch
 // +kubebuilder:rbac:groups=sluice.dev,resources=nodedrains/status,verbs=patch
 // +kubebuilder:rbac:groups=sluice.dev,resources=scaledownpolicies,verbs=get

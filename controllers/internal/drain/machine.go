@@ -54,7 +54,7 @@ func (p *pass) objection(m *member) (objection *cause, known bool) {
 		}
 		if ahead >= *s.Spare {
 			objection = &cause{v1alpha1.ReasonGroupAtMinimum, fmt.Sprintf(
-				"group %s would fall below its minimum size; lower the minimum, or set deletion.replace in a new NodeDrain", s.Group)}
+				"%s would fall below its minimum size; lower the minimum, or set deletion.replace in a new NodeDrain", s.Group)}
 		}
 	}
 	if objection != nil && known {
