@@ -54,6 +54,7 @@ type Simulator struct {
 
 	demands   demands
 	gates     map[string]*gate
+	reaches   map[string]func(*node) bool
 	templates map[types.UID]*template
 	tallies   map[string]*tally
 	rules     ruleBook

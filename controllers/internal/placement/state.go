@@ -49,7 +49,7 @@ func (s *Simulator) load() {
 	s.unbound, s.claimUsers = map[types.NamespacedName]*member{}, map[types.NamespacedName][]*member{}
 	s.namespaces, s.topologies = map[string]*namespace{}, map[string]*topology{}
 	s.demands, s.gates, s.tallies = demands{}, map[string]*gate{}, map[string]*tally{}
-	s.templates, s.rules = map[types.UID]*template{}, newRuleBook()
+	s.templates, s.reaches, s.rules = map[types.UID]*template{}, map[string]func(*node) bool{}, newRuleBook()
 
 	nodes := make([]node, len(objects))
 	for i, object := range objects {

@@ -24,7 +24,7 @@ type disk struct{ driver, handle string }
 type storage struct {
 	// obstacle, unless it is Fits, holds wherever the pod goes.
 	obstacle Result
-	reaches  []func(*corev1.Node) bool
+	reaches  []func(*node) bool
 	disks    []disk
 	// exclusive claims take one pod at a time, and attached ones one node.
 	exclusive, attached []types.NamespacedName
@@ -76,7 +76,7 @@ func (s *Simulator) addClaim(st *storage, name types.NamespacedName) {
 			st.obstruct(NoRoom, "claim %s is not bound", name.String())
 		}
 		if selected := claim.Annotations[volume.AnnSelectedNode]; selected != "" {
-			st.reaches = append(st.reaches, func(n *corev1.Node) bool { return n.Name == selected })
+			st.reaches = append(st.reaches, func(n *node) bool { return n.object.Name == selected })
 		}
 		return
 	}
@@ -85,7 +85,7 @@ func (s *Simulator) addClaim(st *storage, name types.NamespacedName) {
 		st.obstruct(NoRoom, "the volume of claim %s does not exist", name.String())
 		return
 	}
-	st.reaches = append(st.reaches, reachOf(pv))
+	st.reaches = append(st.reaches, s.reachOf(pv))
 	if d := diskOf(pv); d.driver != "" && !slices.Contains(st.disks, d) {
 		st.disks = append(st.disks, d)
 		if slices.Equal(pv.Spec.AccessModes, []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}) {
@@ -114,8 +114,8 @@ func (s *Simulator) addNewVolume(st *storage, className, claim string) *storagev
 	}
 	st.disks = append(st.disks, disk{class.Provisioner, "new:" + claim})
 	if len(class.AllowedTopologies) > 0 {
-		st.reaches = append(st.reaches, func(n *corev1.Node) bool {
-			return slices.ContainsFunc(class.AllowedTopologies, func(term corev1.TopologySelectorTerm) bool { return inTopology(n, term) })
+		st.reaches = append(st.reaches, func(n *node) bool {
+			return slices.ContainsFunc(class.AllowedTopologies, func(term corev1.TopologySelectorTerm) bool { return inTopology(n.object, term) })
 		})
 	}
 	return class
@@ -136,19 +136,33 @@ var zoneLabels = [][2]string{
 	{corev1.LabelTopologyRegion, corev1.LabelTopologyRegion}, {corev1.LabelFailureDomainBetaRegion, corev1.LabelTopologyRegion},
 }
 
-func reachOf(pv *corev1.PersistentVolume) func(*corev1.Node) bool {
-	var required *nodeaffinity.LazyErrorNodeSelector
-	return func(n *corev1.Node) bool {
-		if affinity := pv.Spec.NodeAffinity; affinity != nil && affinity.Required != nil {
-			if required == nil {
-				required = nodeaffinity.NewLazyErrorNodeSelector(affinity.Required)
-			}
-			if matches, _ := required.Match(n); !matches {
-				return false
-			}
-		}
-		return len(pv.Labels) == 0 || inZone(n, pv)
+// reachOf remembers its answers, since the volumes of one zone all ask the same.
+func (s *Simulator) reachOf(pv *corev1.PersistentVolume) func(*node) bool {
+	key := pv.Spec.NodeAffinity.String()
+	for _, keys := range zoneLabels {
+		key += "|" + pv.Labels[keys[0]]
 	}
+	if s.reaches[key] == nil {
+		var known, reached []bool
+		var required *nodeaffinity.LazyErrorNodeSelector
+		if affinity := pv.Spec.NodeAffinity; affinity != nil && affinity.Required != nil {
+			required = nodeaffinity.NewLazyErrorNodeSelector(affinity.Required)
+		}
+		s.reaches[key] = func(n *node) bool {
+			if known == nil {
+				known, reached = make([]bool, len(s.nodes)), make([]bool, len(s.nodes))
+			}
+			if !known[n.index] {
+				matches := required == nil
+				if !matches {
+					matches, _ = required.Match(n.object) // A term that does not parse matches nothing.
+				}
+				known[n.index], reached[n.index] = true, matches && inZone(n.object, pv)
+			}
+			return reached[n.index]
+		}
+	}
+	return s.reaches[key]
 }
 
 func inZone(n *corev1.Node, pv *corev1.PersistentVolume) bool {
@@ -245,7 +259,7 @@ func (a *attachments) count(d disk, delta int) {
 
 func (s *Simulator) storageRefuses(st *storage, n *node) refusal {
 	for _, reaches := range st.reaches {
-		if !reaches(n.object) {
+		if !reaches(n) {
 			return volumeOutOfReach
 		}
 	}

@@ -23,9 +23,8 @@ type unit struct {
 	nodes []*node
 	// group is set for an atomic group.
 	group string
-	// refusal is why the simulation last kept the unit.
-	refusal *podrules.Blocker
-	closed  bool
+	// closed says that the unit is going in the present simulation, and refused that some simulation has kept it.
+	closed, refused bool
 }
 
 func (u *unit) stay(reason v1alpha1.Reason, message string) {

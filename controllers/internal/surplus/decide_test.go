@@ -139,6 +139,22 @@ var _ = DescribeTable("A policy that could remove a node does not",
 	}, v1alpha1.ScaleDownInCooldown, v1alpha1.ReasonCooldown, 3*time.Minute),
 )
 
+var _ = Describe("A policy that waits on a steady cluster", func() {
+	It("comes to rest, even where the plan leaves no room to spare", func() {
+		for seed := range uint64(8) {
+			s := &story{view: generated(seed, fleet.Shape{Nodes: 40, Load: 0.42, Mixed: seed%2 == 0}), policy: eager(), now: now}
+			s.policy.Spec.UnneededFor = "1h"
+			for range 4 {
+				s.step()
+				s.now = s.now.Add(time.Second)
+			}
+			rest := s.policy.Status
+			Expect(rest.UnneededNodes).NotTo(BeEmpty())
+			Expect(s.step().Status).To(Equal(rest), "seed %d", seed)
+		}
+	})
+})
+
 var _ = Describe("A round", func() {
 	It("requires placement, releases on failure, and interrupts nothing", func() {
 		d := newStory(node("a").Obj(), kept("b").Obj(), web("1", "a")).step()

@@ -165,7 +165,7 @@ func (p *planner) plan() {
 	p.closeTaken()
 	owed := p.owed(nil)
 	units := p.candidates()
-	best := trial{}
+	best, refused := trial{}, func(u *unit) bool { return u.refused }
 	for attempt := range attempts {
 		chosen := p.afford(units, owed)
 		// Another attempt costs as much as the first, so it has to promise half a percent of the pool.
@@ -175,7 +175,14 @@ func (p *planner) plan() {
 		if t := p.settle(chosen, owed); size(t.units) > size(best.units) {
 			best = t
 		}
-		units = slices.DeleteFunc(units, func(u *unit) bool { return u.refusal != nil })
+		// Reaching for more must not cost the plan what it had, or it would never come to rest.
+		had := slices.DeleteFunc(slices.Clone(chosen), func(u *unit) bool { return u.nodes[0].since.IsZero() })
+		if attempt == 0 && len(had) < len(chosen) && size(had) >= size(best.units) && slices.ContainsFunc(had, refused) {
+			if t := p.settle(had, owed); size(t.units) >= size(best.units) {
+				best = t
+			}
+		}
+		units = slices.DeleteFunc(units, refused)
 	}
 	p.adopt(best, units, owed)
 }
@@ -199,7 +206,7 @@ func (p *planner) adopt(best trial, untried []*unit, owed []arrival) {
 			if reason, message := left.refuses(u); reason != "" {
 				u.stay(reason, message)
 			}
-			u.stay(v1alpha1.ReasonRoomNeeded, "its room is needed for the pods of the nodes that go")
+			u.stay(v1alpha1.ReasonRoomNeeded, roomNeeded)
 		}
 	}
 	for name, after := range best.after {

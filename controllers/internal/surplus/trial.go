@@ -11,6 +11,12 @@ import (
 	"github.com/sluice-operator/sluice/controllers/internal/podrules"
 )
 
+const (
+	roomNeeded = "its room is needed for the pods of the nodes that go"
+	// nodesPerMargin makes the margin a quarter of a percent of the nodes that stay.
+	nodesPerMargin = 400
+)
+
 // trial is a set of units whose pods have all found a place.
 type trial struct {
 	units  []*unit
@@ -19,7 +25,8 @@ type trial struct {
 }
 
 // settle returns the most of these units that it can prove to go together. Where a pod finds no place, a unit is
-// kept and the simulation goes on. That spoils the proof, so it is run again until it keeps none.
+// kept and the simulation goes on. That spoils the proof, so it is run again until it keeps none. In a large pool
+// each spoilt run also keeps a few units more, or the runs would creep up on the answer one unit at a time.
 func (p *planner) settle(units []*unit, owed []arrival) trial {
 	from := map[string]*unit{}
 	var pods []*corev1.Pod
@@ -30,7 +37,7 @@ func (p *planner) settle(units []*unit, owed []arrival) trial {
 	}
 	placement.HardestFirst(pods)
 	t := trial{units: slices.Clone(units)}
-	for proven := false; !proven; {
+	for proven, margin := false, (len(p.nodes)-size(units))/nodesPerMargin; !proven; margin *= 2 {
 		p.sim.Try(func() bool {
 			t.places = p.simulate(t.units, owed, pods, from)
 			before := len(t.units)
@@ -43,6 +50,12 @@ func (p *planner) settle(units []*unit, owed []arrival) trial {
 			}
 			return false
 		})
+		if cut := max(len(t.units)-margin, 0); !proven && p.hold.Reason != v1alpha1.ReasonRoundUnderWay {
+			for _, u := range t.units[cut:] {
+				u.keep(podrules.Blocker{Reason: v1alpha1.ReasonRoomNeeded, Message: roomNeeded})
+			}
+			t.units = t.units[:cut]
+		}
 	}
 	return t
 }
@@ -122,7 +135,7 @@ func (p *planner) reopen(u *unit) {
 }
 
 func (u *unit) keep(why podrules.Blocker) {
-	u.closed, u.refusal = false, &why
+	u.closed, u.refused = false, true
 	u.stay(why.Reason, why.String())
 	for _, n := range u.nodes {
 		if why.Pod != nil && why.Pod.Spec.NodeName == n.Name {
