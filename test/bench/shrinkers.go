@@ -68,8 +68,7 @@ func policyDone(ctx context.Context, j *shrinkJob) (bool, error) {
 	return policy.Status.Result == v1alpha1.ScaleDownNoNodeDeleted && policy.Status.RemovableNodes == 0, err
 }
 
-// stallAfter is how long without a removal a contender that never says that it is done is taken to be.
-const stallAfter = 45 * time.Second
+var stallAfter = flag.Duration("stall-after", 30*time.Second, "how long without removing a node the reference or Cluster Autoscaler is taken to have ended")
 
 // newReference is told how many nodes can go. It cordons the emptiest together, evicts the largest pods first as
 // budgets open, deletes each node once it is empty, and simulates nothing.
@@ -94,7 +93,7 @@ func newReference() shrinker {
 			}
 		default:
 		}
-		if j.left > target && j.left < len(j.fleet.Nodes) && time.Since(j.lastRemoval) > stallAfter {
+		if j.left > target && j.left < len(j.fleet.Nodes) && time.Since(j.lastRemoval) > *stallAfter {
 			return false, errStalled
 		}
 		return j.left == target, nil
@@ -202,7 +201,7 @@ func startTunedAutoscaler(ctx context.Context, j *shrinkJob) error {
 }
 
 func autoscalerDone(_ context.Context, j *shrinkJob) (bool, error) {
-	return j.left < len(j.fleet.Nodes) && time.Since(j.lastRemoval) > stallAfter, nil
+	return j.left < len(j.fleet.Nodes) && time.Since(j.lastRemoval) > *stallAfter, nil
 }
 
 // startAutoscaler returns once Cluster Autoscaler is running. It is killed when ctx ends: on SIGTERM the kwok provider

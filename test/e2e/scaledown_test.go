@@ -62,7 +62,7 @@ func (s shrinking) says(result v1alpha1.ScaleDownResult, reason v1alpha1.Reason)
 // rests waits until the policy has made this many drains and can remove nothing more.
 func (s shrinking) rests(rounds int32) {
 	GinkgoHelper()
-	Eventually(s.status, 2*time.Minute).Should(And(HaveField("Round", rounds), HaveField("Result", v1alpha1.ScaleDownNoNodeDeleted), HaveField("RemovableNodes", BeZero())))
+	Eventually(s.status).Should(And(HaveField("Round", rounds), HaveField("Result", v1alpha1.ScaleDownNoNodeDeleted), HaveField("RemovableNodes", BeZero())))
 }
 
 func (s shrinking) stays(node string) v1alpha1.UnremovableNode {
@@ -290,7 +290,8 @@ var _ = Describe("A ScaleDownPolicy", func() {
 	It("removes an atomic group whole, or not at all", func() {
 		in := func(group, name string) *corev1.Node { return smallNode(name).Label("group", group).Obj() }
 		run(in("one", "a"), in("one", "b"), in("two", "c"), in("two", "d"), sandbox.Deployment("web").On("a", "b").Obj(), sandbox.Pod("bare").On("c").Obj())
-		policy := shrink("pool", v1alpha1.ActionDelete, oneEachRound, func(s *shrinkSpec) { s.Groups = v1alpha1.NodeGroups{Label: "group", Atomic: true} })
+		policy := shrink("pool", v1alpha1.ActionDelete, oneEachRound, func(s *shrinkSpec) { s.Groups = v1alpha1.NodeGroups{Label: "group", Atomic: true} },
+			func(s *shrinkSpec) { s.Cooldown.AfterPodMoved = "0s" })
 		policy.rests(1)
 		Expect(nodesLeft()).To(ConsistOf("c", "d"))
 		Expect(policy.status().RemovedNodeGroups).To(ConsistOf(v1alpha1.LabelValue("one")))

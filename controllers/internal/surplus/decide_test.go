@@ -242,7 +242,7 @@ var _ = Describe("A policy's history", func() {
 		s.policy.Spec.MaxNodesPerRound = new(intstr.FromInt32(1))
 		drain := s.step().Create
 		s.reach(drain, v1alpha1.NodePhaseDeleted)
-		drain.Status.EvictedPods, s.view.PodsOn("b")[0].CreationTimestamp = 1, metav1.NewTime(now)
+		drain.Status.EvictedPods, s.view.PodsOn("b")[0].CreationTimestamp = 1, metav1.NewTime(now.Add(time.Second))
 		Expect(s.step().Status.UnremovableReasons).To(HaveKey(v1alpha1.ReasonRecentlyMoved))
 		s.now = now.Add(31 * time.Minute)
 		Expect(s.step().Create).NotTo(BeNil())

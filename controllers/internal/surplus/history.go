@@ -220,7 +220,9 @@ func (p *planner) restingAfterMove(n *node, rounds []moves) {
 		}
 		for _, pod := range n.moving {
 			made := pod.CreationTimestamp.Time
-			if !made.Before(m.from) && !made.After(m.to) && (m.workloads == nil || m.workloads[stem(pod.Namespace, pod.Name)]) && p.before(m.to.Add(rest)) {
+			// Times are in whole seconds. A node that was tainted by then is unlikely to have been sent a pod.
+			began := made.After(m.from) || made.Equal(m.from) && n.since.IsZero()
+			if began && !made.After(m.to) && (m.workloads == nil || m.workloads[stem(pod.Namespace, pod.Name)]) && p.before(m.to.Add(rest)) {
 				n.stay(v1alpha1.ReasonRecentlyMoved, "NodeDrain %s moved pod %s here; cooldown.afterPodMoved lasts until %s",
 					m.drain, cluster.Name(pod), v1alpha1.TimestampOf(m.to.Add(rest)))
 				return
