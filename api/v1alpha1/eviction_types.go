@@ -149,7 +149,8 @@ type PriorityBand struct {
 	// +kubebuilder:validation:Maximum=2147483647
 	Priority int32 `json:"priority"`
 
-	// GracePeriod caps the time that the band's pods get to stop, at one second or more. Absent means no cap.
+	// GracePeriod caps the time that the band's pods get to stop, at one second or more. With maxGracePeriod,
+	// the lower of the two holds. Absent means no cap.
 	// +optional
 	GracePeriod Duration `json:"gracePeriod,omitempty"`
 }

@@ -38,6 +38,11 @@ const (
 	NodePhaseFailed   NodePhase = "Failed"
 )
 
+// Ended reports whether the drain is through with the node. One that failed may still be held.
+func (p NodePhase) Ended() bool {
+	return p == NodePhaseDeleted || p == NodePhaseReleased || p == NodePhaseFailed
+}
+
 // NodeDrainStatus reports the fate of every node and pod.
 type NodeDrainStatus struct {
 	// ObservedGeneration is the generation of the spec that this status answers. It is -1 until a manager has seen
@@ -84,6 +89,16 @@ type NodeDrainStatus struct {
 	// +listType=atomic
 	// +optional
 	Nodes []NodeStatus `json:"nodes,omitempty"`
+}
+
+// Member returns the status of the node with this name. Its phase is empty if there is none.
+func (s *NodeDrainStatus) Member(name string) NodeStatus {
+	for i := range s.Nodes {
+		if s.Nodes[i].Name == name {
+			return s.Nodes[i]
+		}
+	}
+	return NodeStatus{}
 }
 
 // NodeStatus is one member of a drain.
@@ -188,7 +203,7 @@ const (
 
 // NodeDeleteResult is how a node ended.
 type NodeDeleteResult struct {
-	// Type is Ok, or the step that failed.
+	// Type is Ok, or the step that failed, or Internal where Sluice's own record of the node was lost.
 	Type NodeDeleteResultType `json:"type"`
 
 	// Error says what went wrong.

@@ -122,7 +122,7 @@ type NodeDrainSpec struct {
 	Placement Placement `json:"placement,omitempty"`
 
 	// HoldAutoscalers keeps Cluster Autoscaler and Karpenter from removing a node that Cordon or Drain holds.
-	// Absent means true.
+	// Delete does not use it. Absent means true.
 	// +optional
 	HoldAutoscalers *bool `json:"holdAutoscalers,omitempty"`
 

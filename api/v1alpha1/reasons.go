@@ -103,7 +103,8 @@ const (
 func (r Reason) NeedsAttention() bool {
 	switch r {
 	case ReasonBudgetClosed, ReasonMultipleBudgets, ReasonReplacementStuck, ReasonStuckTerminating, ReasonNoRoom, ReasonCannotProve,
-		ReasonWebhookDenied, ReasonForbidden, ReasonInvalidRequest, ReasonProviderError, ReasonMarkRefused:
+		ReasonWebhookDenied, ReasonForbidden, ReasonInvalidRequest, ReasonProviderError, ReasonMarkRefused,
+		ReasonControlPlane, ReasonLocalVolume, ReasonTooManyPods, ReasonMachineMayRun, ReasonGroupAtMinimum, ReasonUnreadableClaim:
 		return true
 	}
 	return false

@@ -393,8 +393,9 @@ spec:
                       description: PriorityBand is one wave of evictions.
                       properties:
                         gracePeriod:
-                          description: GracePeriod caps the time that the band's pods
-                            get to stop, at one second or more. Absent means no cap.
+                          description: |-
+                            GracePeriod caps the time that the band's pods get to stop, at one second or more. With maxGracePeriod,
+                            the lower of the two holds. Absent means no cap.
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
@@ -516,7 +517,7 @@ spec:
               holdAutoscalers:
                 description: |-
                   HoldAutoscalers keeps Cluster Autoscaler and Karpenter from removing a node that Cordon or Drain holds.
-                  Absent means true.
+                  Delete does not use it. Absent means true.
                 type: boolean
               keepCordoned:
                 description: KeepCordoned leaves the cordon in place when a node is
@@ -842,7 +843,8 @@ spec:
                           maxLength: 1024
                           type: string
                         type:
-                          description: Type is Ok, or the step that failed.
+                          description: Type is Ok, or the step that failed, or Internal
+                            where Sluice's own record of the node was lost.
                           enum:
                           - Ok
                           - FailedToMarkToBeDeleted

@@ -310,9 +310,9 @@ spec:
                           description: PriorityBand is one wave of evictions.
                           properties:
                             gracePeriod:
-                              description: GracePeriod caps the time that the band's
-                                pods get to stop, at one second or more. Absent means
-                                no cap.
+                              description: |-
+                                GracePeriod caps the time that the band's pods get to stop, at one second or more. With maxGracePeriod,
+                                the lower of the two holds. Absent means no cap.
                               maxLength: 32
                               type: string
                               x-kubernetes-validations:

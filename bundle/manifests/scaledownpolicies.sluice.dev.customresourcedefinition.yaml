@@ -405,9 +405,9 @@ spec:
                           description: PriorityBand is one wave of evictions.
                           properties:
                             gracePeriod:
-                              description: GracePeriod caps the time that the band's
-                                pods get to stop, at one second or more. Absent means
-                                no cap.
+                              description: |-
+                                GracePeriod caps the time that the band's pods get to stop, at one second or more. With maxGracePeriod,
+                                the lower of the two holds. Absent means no cap.
                               maxLength: 32
                               type: string
                               x-kubernetes-validations:
@@ -1023,7 +1023,8 @@ spec:
                       format: date-time
                       type: string
                     type:
-                      description: Type is Ok, or the step that failed.
+                      description: Type is Ok, or the step that failed, or Internal
+                        where Sluice's own record of the node was lost.
                       enum:
                       - Ok
                       - FailedToMarkToBeDeleted

@@ -102,7 +102,7 @@ func releasesFor(args []string, drains []v1alpha1.NodeDrain) ([]*release, error)
 			return nil, fmt.Errorf("%s is neither a NodeDrain nor a node that one holds; a cordon that is not Sluice's ends with kubectl uncordon", arg)
 		}
 		for _, r := range holders {
-			if member(r.drain, node).Phase == v1alpha1.NodePhaseDeleting {
+			if r.drain.Status.Member(node).Phase == v1alpha1.NodePhaseDeleting {
 				return nil, tooLate(node, r.drain)
 			}
 			r.nodes = append(r.nodes, node)
@@ -135,14 +135,6 @@ func held(drain *v1alpha1.NodeDrain) []string {
 		}
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(drain.Spec.ReleaseNodes, v1alpha1.NodeName(name)) })
-}
-
-// member returns a node's status in a drain. Its phase is empty if it is not a member.
-func member(drain *v1alpha1.NodeDrain, name string) v1alpha1.NodeStatus {
-	if i := slices.IndexFunc(drain.Status.Nodes, func(n v1alpha1.NodeStatus) bool { return n.Name == name }); i >= 0 {
-		return drain.Status.Nodes[i]
-	}
-	return v1alpha1.NodeStatus{}
 }
 
 func (r *release) ask(ctx context.Context, api client.Client, out io.Writer) error {
@@ -181,7 +173,7 @@ func awaitReleases(ctx context.Context, api client.WithWatch, p patience, cmd *c
 			return fmt.Errorf("%w\nThe manager has yet to give the nodes back. If Sluice is uninstalled, run: %s", err, typed(cmd, "cleanup"))
 		}
 		for _, name := range r.nodes {
-			if !r.whole && member(last, name).Phase == v1alpha1.NodePhaseDeleting {
+			if !r.whole && last.Status.Member(name).Phase == v1alpha1.NodePhaseDeleting {
 				return tooLate(name, last)
 			}
 			leaving[name] = append(leaving[name], r.drain.UID)

@@ -102,15 +102,8 @@ func verdict(drain *v1alpha1.NodeDrain) error {
 	return nil
 }
 
-// lasting are the reasons that no wait will end, besides those of a blocked pod.
-var lasting = []v1alpha1.Reason{
-	v1alpha1.ReasonControlPlane, v1alpha1.ReasonLocalVolume, v1alpha1.ReasonTooManyPods, v1alpha1.ReasonMachineMayRun,
-	v1alpha1.ReasonGroupAtMinimum, v1alpha1.ReasonProviderError, v1alpha1.ReasonNoRoom, v1alpha1.ReasonCannotProve,
-	v1alpha1.ReasonUnreadableClaim, v1alpha1.ReasonBudgetClosed, v1alpha1.ReasonMultipleBudgets,
-}
-
 func needsAPerson(node v1alpha1.NodeStatus) bool {
-	return slices.Contains(lasting, node.Reason) || slices.ContainsFunc(node.PodEvictionResults, func(pod v1alpha1.PodEvictionResult) bool {
-		return pod.Outcome == v1alpha1.OutcomeBlocked || slices.Contains(lasting, pod.Reason)
+	return node.Reason.NeedsAttention() || slices.ContainsFunc(node.PodEvictionResults, func(pod v1alpha1.PodEvictionResult) bool {
+		return pod.Outcome == v1alpha1.OutcomeBlocked || pod.Reason.NeedsAttention()
 	})
 }

@@ -84,7 +84,7 @@ It only reads, and needs nothing installed in the cluster.`,
 func explain(snap *snapshot, node *corev1.Node, now time.Time) (*explanation, error) {
 	e := &explanation{Node: node.Name, Standing: standing(node)}
 	for _, drain := range cluster.Sorted(cluster.All[*v1alpha1.NodeDrain](snap.view)) {
-		if m := member(drain, node.Name); m.UID == node.UID && !drain.Spec.DryRun && m.Phase != v1alpha1.NodePhaseReleased {
+		if m := drain.Status.Member(node.Name); m.UID == node.UID && !drain.Spec.DryRun && m.Phase != v1alpha1.NodePhaseReleased {
 			e.Drains = append(e.Drains, membership{drain.Name, drain.Spec.Reason, m})
 		}
 	}

@@ -38,7 +38,7 @@ func fleetBudgetTargets(b *bench, _ drainScenario, results map[string]drainResul
 }
 
 func fleetTargets(b *bench, s drainScenario, results map[string]drainResult) {
-	forEach(results, []string{sluiceBudgetsOnly}, func(name string, result drainResult) {
+	forEach(results, []string{sluiceBudgetsOnly, sluiceDefaults}, func(name string, result drainResult) {
 		if best, ran := results[floor]; ran {
 			b.atMost(name+": time over the floor's", result.elapsed.Seconds()/best.elapsed.Seconds(), 1.25, "x")
 		}

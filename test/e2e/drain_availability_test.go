@@ -69,7 +69,7 @@ var _ = Describe("Availability", Label("drain"), func() {
 		serve(objects...)
 		d := drainNodes("a")
 		d.succeeds()
-		Expect(d.results("web")).To(And(HaveLen(replicas), HaveEach(fated(v1alpha1.OutcomeEvicted, v1alpha1.ReasonReplaced))))
+		Expect(d.results("web")).To(And(HaveLen(replicas), HaveEach(And(fated(v1alpha1.OutcomeEvicted, v1alpha1.ReasonReplaced), HaveField("Surged", true)))))
 		keptServing()
 	},
 		Entry("for a lone replica", 1, nil),

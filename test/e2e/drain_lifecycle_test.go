@@ -121,6 +121,18 @@ var _ = Describe("A NodeDrain", Label("drain"), func() {
 		d.succeeds()
 	})
 
+	It("does not count a pause toward nodeTimeout", func() {
+		gated("web", "a")
+		d := drainNodes("a")
+		d.says(v1alpha1.ReasonBudgetClosed)
+		d.change(func(s *drainSpec) { s.Paused, s.NodeTimeout = true, "1s" })
+		d.says(v1alpha1.ReasonPaused)
+		Consistently(d.phase, "3s").Should(Equal(v1alpha1.DrainRunning))
+		d.change(func(s *drainSpec) { s.Paused = false })
+		d.fails(v1alpha1.ReasonNodeTimeout)
+		Expect(d.member("a").PausedSeconds).To(BeNumerically(">=", 3))
+	})
+
 	DescribeTable("fails a node at nodeTimeout and starts no other", func(onFailure v1alpha1.FailurePolicy, cordoned bool) {
 		gated("web", "a")
 		d := drainNodes("a b", func(s *drainSpec) { s.NodeTimeout, s.OnFailure = "2s", onFailure })

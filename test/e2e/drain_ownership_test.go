@@ -54,6 +54,7 @@ var _ = Describe("Ownership of a node", Label("drain"), func() {
 		d.says(v1alpha1.ReasonBudgetClosed)
 		Expect(sb.Kubectl(ctx, "annotate", "node", "a", v1alpha1.ClaimAnnotation+"-")).Error().NotTo(HaveOccurred())
 		d.fails(v1alpha1.ReasonClaimLost)
+		Expect(d.member("a").DeleteResult.Type).To(Equal(v1alpha1.ResultInternal))
 		Eventually(marksOn).WithArguments("a").Should(ConsistOf("cordon", corev1.LabelNodeExcludeBalancers))
 	})
 

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"slices"
 	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -71,13 +70,7 @@ func (a ask) stalled() bool {
 	return meta.IsStatusConditionTrue(a.object().Status.Conditions, v1alpha1.ConditionStalled)
 }
 
-func (a ask) member(name string) v1alpha1.NodeStatus {
-	nodes := a.object().Status.Nodes
-	if i := slices.IndexFunc(nodes, func(n v1alpha1.NodeStatus) bool { return n.Name == name }); i >= 0 {
-		return nodes[i]
-	}
-	return v1alpha1.NodeStatus{}
-}
+func (a ask) member(name string) v1alpha1.NodeStatus { return a.object().Status.Member(name) }
 
 // results are those of the pods whose names begin with a prefix.
 func (a ask) results(prefix string) []podResult {

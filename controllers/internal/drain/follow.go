@@ -41,7 +41,7 @@ func (p *pass) stillOurs(m *member) bool {
 	case started && !m.holder.Stage.Cordoned():
 		// A new leader's watch may not show the last leader's writes yet.
 		if m.unsure = !p.confirm([]*member{m}, true); !m.unsure {
-			p.fail(m, m.step(), v1alpha1.ReasonClaimLost,
+			p.fail(m, v1alpha1.ResultInternal, v1alpha1.ReasonClaimLost,
 				"someone removed or changed annotation %s, so Sluice cannot tell which marks were its own; uncordon the node and remove its autoscaler annotations and load balancer label yourself",
 				v1alpha1.ClaimAnnotation)
 		}

@@ -89,9 +89,7 @@ func in(phases ...v1alpha1.NodePhase) func(*member) bool {
 	return func(m *member) bool { return !m.unsure && slices.Contains(phases, m.Phase) }
 }
 
-func (m *member) ended() bool {
-	return m.Phase == v1alpha1.NodePhaseDeleted || m.Phase == v1alpha1.NodePhaseReleased || m.Phase == v1alpha1.NodePhaseFailed
-}
+func (m *member) ended() bool { return m.Phase.Ended() }
 
 func (m *member) failed() bool { return m.Phase == v1alpha1.NodePhaseFailed }
 

@@ -100,6 +100,7 @@ func TestClassify(t *testing.T) {
 		"an agent that asks to go":        {spec{}, []edit{ownedBy("DaemonSet"), scratch, says(v1alpha1.DaemonSetEvictionAnnotation, "true")}, evict},
 		"an agent that asks to stay": {spec{Eviction: rules{DaemonSetPods: v1alpha1.Evict}},
 			[]edit{ownedBy("DaemonSet"), says(v1alpha1.DaemonSetEvictionAnnotation, "false")}, is(Skip, v1alpha1.ReasonDaemonSetPod)},
+		"a look-alike of an agent":   {spec{}, []edit{says(v1alpha1.DaemonSetPodAnnotation, "true")}, is(Skip, v1alpha1.ReasonDaemonSetPod)},
 		"a mirror pod that consents": {spec{}, []edit{safe, says(corev1.MirrorPodAnnotationKey, "")}, is(Skip, v1alpha1.ReasonMirrorPod)},
 	} {
 		t.Run(name, func(t *testing.T) {
