@@ -2,6 +2,7 @@ package provider_test
 
 import (
 	"net/http"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -91,6 +92,27 @@ var _ = Describe("Cluster API", func() {
 		Expect(r.inspect(r.doomed("a"))).To(ConsistOf(fails("as during a move")))
 		Expect(cloud.Client.Delete(ctx, parent())).To(Succeed())
 		Expect(r.inspect(r.doomed("a"))).To(ConsistOf(fails("reading its Cluster")))
+	})
+
+	It("does not take a Machine that was moved or restored for a machine's end", func() {
+		patch(machine("a"), `{"status": null}`)
+		r.began = time.Now().Add(-time.Hour)
+		machines := r.doomed("a", "b")
+		Expect(r.inspect(machines)).To(HaveExactElements(fails("Machine default/a has its"), fails("Machine default/b has its")))
+
+		By("taking it for a new machine once the old Node is gone")
+		r.view.Remove(r.view.Node("b"))
+		Expect(r.inspect(machines[1:])).To(ConsistOf(is(provider.Gone)))
+	})
+
+	It("does not let the mark of a deletion that was given up take the step of a later one", func() {
+		r.Intercept(sandbox.Nth(1, lowering, sandbox.Fault{Status: http.StatusInternalServerError}))
+		Expect(r.delete(false, "d")).NotTo(Succeed())
+		// The MachineSet acts on the lower replicas before our deletion of the Machine arrives.
+		r.Intercept(sandbox.Nth(1, func(call sandbox.Call) bool { return call.Method == http.MethodDelete },
+			sandbox.Fault{Before: func() { _ = r.Advance() }}))
+		r.finish(false, "a")
+		r.expect("web", 3, "b", "c", "d")
 	})
 
 	It("follows a Machine after its Node is gone, in the manager's own cluster", func() {

@@ -29,7 +29,9 @@ type member struct {
 	// home is the Cluster that the Node names. Its name is empty if the Node is gone or names none.
 	home   types.NamespacedName
 	object *clusterv1.Machine
-	owner  *owner
+	// lookalike has the node's provider ID, but not its name or not its age.
+	lookalike *clusterv1.Machine
+	owner     *owner
 }
 
 // Inspect implements provider.Provider.
@@ -108,6 +110,8 @@ func (p *Provider) find(ctx context.Context, members []*member, replace bool) er
 			// Bare metal and some clouds give a new Machine the provider ID of an old one.
 			if machine.Status.NodeRef.Name == m.NodeName && !m.SupersededBy(machine.CreationTimestamp.Time) {
 				m.object = machine
+			} else {
+				m.lookalike = machine
 			}
 		}
 	}
@@ -143,9 +147,14 @@ func (p *Provider) confirmGone(ctx context.Context, members []*member) error {
 		}
 	}
 	for _, m := range members {
-		if m.DeletingSince.IsZero() {
+		switch {
+		case m.DeletingSince.IsZero():
 			m.Err = fmt.Errorf("no Machine has node %s and its provider ID; check the management cluster, or choose provider NodeObject", m.NodeName)
-		} else {
+		case m.lookalike != nil && m.home.Name != "":
+			// A move or a restore makes a new Machine, without its status, for a machine that never stopped.
+			m.Err = fmt.Errorf("node %s may still run, since Machine %s has its provider ID; if that was moved or restored, make a new NodeDrain",
+				m.NodeName, cluster.Name(m.lookalike))
+		default:
 			m.State = provider.Gone
 		}
 	}

@@ -114,12 +114,15 @@ func (p *Provider) shrink(ctx context.Context, members []*member) error {
 	for _, m := range owed {
 		o.counted[m.object.UID] = true
 	}
+	if err := p.clearOldMarks(ctx, o); err != nil {
+		return err
+	}
 	var counted []string
 	staying := 0
 	for _, machine := range o.machines {
 		if o.counted[machine.UID] {
 			counted = append(counted, string(machine.UID))
-		} else if machine.DeletionTimestamp == nil && !ours(machine) {
+		} else if machine.DeletionTimestamp == nil {
 			staying++
 		}
 	}
@@ -136,6 +139,20 @@ func (p *Provider) shrink(ctx context.Context, members []*member) error {
 		each(owed, func(m *member) error { return p.mark(ctx, m.object, nil) })
 	}
 	return explain("lowering the replicas of "+o.String(), err)
+}
+
+// clearOldMarks unmarks the Machines for which the replicas were never lowered. Their nodes may have been given back
+// and have pods again, and the MachineSet could take one of them in place of ours. A drain that still wants one marks
+// it again.
+func (p *Provider) clearOldMarks(ctx context.Context, o *owner) error {
+	for _, machine := range o.machines {
+		if machine.DeletionTimestamp == nil && !o.counted[machine.UID] {
+			if err := p.mark(ctx, machine, nil); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // mark sets our mark, or with nil removes it.
