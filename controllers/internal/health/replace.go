@@ -134,13 +134,12 @@ func (p *planner) followDeletion(one *patient) {
 		return
 	}
 	member := memberOf(one.drain)
-	_, began := member.Entered[v1alpha1.NodePhaseDeleting]
 	ended := member.Entered[member.Phase].Time
 	one.NodeDrain = one.drain.Name
 	switch {
 	case member.Phase == v1alpha1.NodePhaseDeleting:
 		one.Reason, one.Message, one.counts = v1alpha1.ReasonReplacing, progress(one.drain), true
-	case member.Phase != v1alpha1.NodePhaseDeleted && (!began || one.node != nil):
+	case member.Phase != v1alpha1.NodePhaseDeleted && (!beganDeletion(one.drain) || one.node != nil):
 		return
 	case p.reached(ended.Add(memory)):
 		p.remove(one.drain)
@@ -156,6 +155,10 @@ func (p *planner) treat(one *patient) {
 	if one.overdue && p.tooMany() {
 		one.overdue, one.Reason = false, v1alpha1.ReasonTooManyUnhealthy
 		one.Message = "it is not replaced while more nodes are unhealthy than maxUnhealthy allows"
+		// The provider may yet finish a deletion that timed out, and only its drain would then remember the node.
+		if one.drain != nil && beganDeletion(one.drain) {
+			return
+		}
 	}
 	if !one.overdue {
 		if one.drain != nil {
@@ -232,6 +235,11 @@ func memberOf(drain *v1alpha1.NodeDrain) v1alpha1.NodeStatus {
 		return v1alpha1.NodeStatus{}
 	}
 	return drain.Status.Nodes[0]
+}
+
+func beganDeletion(drain *v1alpha1.NodeDrain) bool {
+	_, began := memberOf(drain).Entered[v1alpha1.NodePhaseDeleting]
+	return began
 }
 
 func progress(drain *v1alpha1.NodeDrain) string {

@@ -115,6 +115,14 @@ var _ = Describe("Replacement", func() {
 		Expect(decide()).To(And(HaveField("Create", HaveLen(1)), HaveField("Delete", ConsistOf(old))))
 	}, Entry(nil, v1alpha1.NodePhaseDeleted), Entry("also if the provider was slow", v1alpha1.NodePhaseFailed))
 
+	It("still counts a node whose slow deletion ends while the pool is above maxUnhealthy", func() {
+		drained("a", 15*time.Minute, v1alpha1.NodePhaseDeleting, v1alpha1.NodePhaseFailed)
+		view.Put(node("b", down(time.Hour)))
+		Expect(decide()).To(And(HaveField("Create", BeEmpty()), HaveField("Delete", BeEmpty())))
+		view.Remove(node("a"))
+		Expect(decide()).To(And(HaveField("Create", BeEmpty()), HaveField("Status.Unhealthy", int32(2))))
+	})
+
 	DescribeTable("withdraws a drain", func(change func()) {
 		drain := drained("a", 0, v1alpha1.NodePhaseDrained)
 		Expect(decide().Delete).To(BeEmpty())
