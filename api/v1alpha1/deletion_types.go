@@ -74,27 +74,10 @@ type Deletion struct {
 	// ExitWaits are the settings that a RemedyPolicy also takes.
 	ExitWaits `json:",inline"`
 
-	// AllowControlPlane permits deleting control-plane nodes.
-	// +optional
-	AllowControlPlane bool `json:"allowControlPlane,omitempty"`
-}
-
-// ExitWaits bound the steps between a node's turn and the end of its machine.
-type ExitWaits struct {
-	// Timeout is how long the provider may take. Past it the node fails and stays cordoned. Absent means 5m.
-	// +kubebuilder:validation:XValidation:rule="!self.matches('^[0.hms]+$')",message="timeout must be above zero"
-	// +optional
-	Timeout Duration `json:"timeout,omitempty"`
-
 	// BatchInterval is how long a drained node waits for others of its group, to go with them in one provider
 	// call. Absent means no wait.
 	// +optional
 	BatchInterval Duration `json:"batchInterval,omitempty"`
-
-	// HookTimeout is how long delay-deletion.cluster-autoscaler.kubernetes.io/ annotations can hold a drained node.
-	// Then deletion goes ahead, as their owners expect. Absent means 2m.
-	// +optional
-	HookTimeout Duration `json:"hookTimeout,omitempty"`
 
 	// VolumeDetachTimeout is how long a drained node waits for its volumes to detach. Absent means 5m.
 	// +optional
@@ -105,13 +88,30 @@ type ExitWaits struct {
 	// +optional
 	AttachedVolumes AttachedVolumes `json:"attachedVolumes,omitempty"`
 
-	// LocalVolumes is Block to refuse a node that a bound PersistentVolume is pinned to, used or not, or Destroy to
-	// delete the data with the machine. Absent means Block.
-	// +optional
-	LocalVolumes LocalVolumes `json:"localVolumes,omitempty"`
-
 	// LoadBalancerDelay is the wait between excluding a node from load balancers and evicting its pods. Absent
 	// means no wait.
 	// +optional
 	LoadBalancerDelay Duration `json:"loadBalancerDelay,omitempty"`
+
+	// AllowControlPlane permits deleting control-plane nodes.
+	// +optional
+	AllowControlPlane bool `json:"allowControlPlane,omitempty"`
+}
+
+// ExitWaits are the settings of a deletion that also apply to a single dead node.
+type ExitWaits struct {
+	// Timeout is how long the provider may take. Past it the node fails and stays cordoned. Absent means 5m.
+	// +kubebuilder:validation:XValidation:rule="!self.matches('^[0.hms]+$')",message="timeout must be above zero"
+	// +optional
+	Timeout Duration `json:"timeout,omitempty"`
+
+	// HookTimeout is how long delay-deletion.cluster-autoscaler.kubernetes.io/ annotations can hold a drained node.
+	// Then deletion goes ahead, as their owners expect. Absent means 2m.
+	// +optional
+	HookTimeout Duration `json:"hookTimeout,omitempty"`
+
+	// LocalVolumes is Block to refuse a node that a bound PersistentVolume is pinned to, used or not, or Destroy to
+	// delete the data with the machine. Absent means Block.
+	// +optional
+	LocalVolumes LocalVolumes `json:"localVolumes,omitempty"`
 }

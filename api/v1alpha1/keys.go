@@ -10,6 +10,8 @@ const (
 	UnneededTaint = "sluice.dev/unneeded"
 	// ReleasedAnnotation on a Pod records how it was taken from its ReplicaSet for a surge.
 	ReleasedAnnotation = "sluice.dev/released"
+	// PolicyGenerationAnnotation on a NodeDrain is the generation of the RemedyPolicy whose settings it has.
+	PolicyGenerationAnnotation = "sluice.dev/policy-generation"
 	// DrainFinalizer keeps a NodeDrain until its nodes have been given back.
 	DrainFinalizer = "sluice.dev/release-nodes"
 

@@ -72,38 +72,10 @@ spec:
                   deletion:
                     description: Deletion bounds the waits before the machine is deleted.
                     properties:
-                      attachedVolumes:
-                        description: |-
-                          AttachedVolumes is Block to fail the node when a volume is still attached at that timeout, or Proceed to
-                          delete it anyway. Absent means Block.
-                        enum:
-                        - Block
-                        - Proceed
-                        type: string
-                      batchInterval:
-                        description: |-
-                          BatchInterval is how long a drained node waits for others of its group, to go with them in one provider
-                          call. Absent means no wait.
-                        maxLength: 32
-                        type: string
-                        x-kubernetes-validations:
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
-                          rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                       hookTimeout:
                         description: |-
                           HookTimeout is how long delay-deletion.cluster-autoscaler.kubernetes.io/ annotations can hold a drained node.
                           Then deletion goes ahead, as their owners expect. Absent means 2m.
-                        maxLength: 32
-                        type: string
-                        x-kubernetes-validations:
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
-                          rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
-                      loadBalancerDelay:
-                        description: |-
-                          LoadBalancerDelay is the wait between excluding a node from load balancers and evicting its pods. Absent
-                          means no wait.
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
@@ -126,15 +98,6 @@ spec:
                         x-kubernetes-validations:
                         - message: timeout must be above zero
                           rule: '!self.matches(''^[0.hms]+$'')'
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
-                          rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
-                      volumeDetachTimeout:
-                        description: VolumeDetachTimeout is how long a drained node
-                          waits for its volumes to detach. Absent means 5m.
-                        maxLength: 32
-                        type: string
-                        x-kubernetes-validations:
                         - message: write a duration with a unit (h, m, s or ms), such
                             as 90s or 1h30m
                           rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')

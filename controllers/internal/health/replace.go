@@ -14,12 +14,8 @@ import (
 	"github.com/sluice-operator/sluice/controllers/internal/cluster"
 )
 
-const (
-	// memory is how long a replaced node goes on counting, which stops a bad image from eating a pool node by node.
-	memory = time.Hour
-	// generationAnnotation on a NodeDrain is the generation of the policy whose settings it has.
-	generationAnnotation = "sluice.dev/policy-generation"
-)
+// memory is how long a replaced node goes on counting, which stops a bad image from eating a pool node by node.
+const memory = time.Hour
 
 // Plan is what to do for one policy.
 type Plan struct {
@@ -175,7 +171,7 @@ func (p *planner) treat(one *patient) {
 	member := memberOf(one.drain)
 	retry := member.Entered[member.Phase].Add(p.policy.Spec.Drain.RetryAfter.Or(v1alpha1.DefaultReplaceRetryAfter))
 	switch {
-	case one.drain.Annotations[generationAnnotation] != strconv.FormatInt(p.policy.Generation, 10):
+	case one.drain.Annotations[v1alpha1.PolicyGenerationAnnotation] != strconv.FormatInt(p.policy.Generation, 10):
 		p.remove(one.drain)
 	case member.Phase != v1alpha1.NodePhaseFailed && member.Phase != v1alpha1.NodePhaseReleased:
 		one.Message = progress(one.drain)
@@ -208,7 +204,7 @@ func (p *planner) drainFor(node *corev1.Node) *v1alpha1.NodeDrain {
 		ObjectMeta: metav1.ObjectMeta{
 			Name:        DrainName(node),
 			Labels:      map[string]string{v1alpha1.RemedyPolicyLabel: p.policy.Name},
-			Annotations: map[string]string{generationAnnotation: strconv.FormatInt(p.policy.Generation, 10)},
+			Annotations: map[string]string{v1alpha1.PolicyGenerationAnnotation: strconv.FormatInt(p.policy.Generation, 10)},
 			OwnerReferences: []metav1.OwnerReference{{
 				APIVersion: v1alpha1.GroupVersion.String(), Kind: "RemedyPolicy", Name: p.policy.Name, UID: p.policy.UID, Controller: new(true),
 			}},
