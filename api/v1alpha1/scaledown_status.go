@@ -12,6 +12,7 @@ const (
 	MaxUnremovableNodes  = 100
 	MaxBlockersPerNode   = 5
 	MaxNodeDeleteResults = 100
+	MaxOpenRounds        = 1000
 	MaxBackoffs          = 500
 )
 
@@ -41,6 +42,7 @@ const (
 	ReasonCooldown      Reason = "Cooldown"
 	ReasonNothingToDo   Reason = "NothingToRemove"
 	ReasonRoundUnderWay Reason = "RoundUnderWay"
+	ReasonNodeStranded  Reason = "NodeStranded"
 	ReasonDrainNotMade  Reason = "DrainNotCreated"
 )
 
@@ -100,6 +102,12 @@ type ScaleDownPolicyStatus struct {
 	// Round counts the NodeDrains that the policy has made. The last is named after the policy and this number.
 	// +optional
 	Round int32 `json:"round,omitempty"`
+
+	// OpenRounds are those that are under way or still hold a node. Deleting the NodeDrain of one starts a cooldown.
+	// +kubebuilder:validation:MaxItems=1000
+	// +listType=atomic
+	// +optional
+	OpenRounds []int32 `json:"openRounds,omitempty"`
 
 	// LastScaleDown is when a node was last emptied, deleted or given back.
 	// +optional

@@ -946,6 +946,11 @@ func (in *ScaleDownPolicyStatus) DeepCopyInto(out *ScaleDownPolicyStatus) {
 			(*in)[i].DeepCopyInto(&(*out)[i])
 		}
 	}
+	if in.OpenRounds != nil {
+		in, out := &in.OpenRounds, &out.OpenRounds
+		*out = make([]int32, len(*in))
+		copy(*out, *in)
+	}
 	if in.LastScaleDown != nil {
 		in, out := &in.LastScaleDown, &out.LastScaleDown
 		*out = (*in).DeepCopy()

@@ -76,7 +76,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 		return ctrl.Result{}, errors.Join(err, r.store(ctx, policy, surplus.Failed(policy, v1alpha1.ReasonDrainNotMade, err, now)))
 	}
 	if err := r.store(ctx, policy, decision.Status); apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
-		return ctrl.Result{}, nil // The watch is about to bring what has changed.
+		return ctrl.Result{RequeueAfter: max(r.pace.delay(), lagRecheck)}, nil
 	} else if err != nil {
 		return ctrl.Result{}, err
 	}

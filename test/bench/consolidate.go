@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -99,6 +100,10 @@ func (s shrinkScenario) targets(b *bench, results map[string]shrinkResult) {
 }
 
 func (s shrinkScenario) measure(ctx context.Context, b *bench, contender shrinker) (shrinkResult, error) {
+	// Built first, so that the build does not count toward the limit.
+	if _, err := sandbox.Binary(); err != nil {
+		return shrinkResult{}, err
+	}
 	sb, err := b.cluster(ctx)
 	if err != nil {
 		return shrinkResult{}, err
@@ -140,7 +145,10 @@ func (s shrinkScenario) measure(ctx context.Context, b *bench, contender shrinke
 	if churning.Wait(); err == nil && s.churn {
 		end, finished, err = job.awaitEnd(running, contender.done)
 	}
-	stop()
+	if stop(); !finished && contender.name == sluiceDefaults {
+		state, _ := sb.Kubectl(ctx, "get", "scaledownpolicies,nodedrains") // It only adds to the report.
+		fmt.Fprintf(os.Stderr, "Sluice was stopped at:\n%s", state)
+	}
 	result, countErr := job.count(ctx, watcher)
 	result.finished, result.elapsed = finished, end.Sub(job.began)
 	return result, errors.Join(err, churnErr, countErr)

@@ -41,10 +41,11 @@ func (p *pass) simulator() *placement.Simulator {
 	s := placement.New(p.View)
 	for name, c := range p.Nodes.Taken() {
 		s.Close(name)
+		// A warning is not worth placing the pods of every other drain for.
 		for _, pod := range p.View.PodsOn(name) {
 			if pod.DeletionTimestamp != nil || p.evicted(pod) {
 				s.Remove(pod)
-			} else if c.Worker().Stage != "" && podrules.Moves(pod, p.judge.Classify(pod)) {
+			} else if c.Worker().Stage != "" && (p.requiresRoom() || c.Worker().UID == p.Drain.UID) && podrules.Moves(pod, p.judge.Classify(pod)) {
 				p.room.staying = append(p.room.staying, pod)
 			}
 		}

@@ -59,6 +59,7 @@ func Decide(view *cluster.View, policy *v1alpha1.ScaleDownPolicy, now time.Time,
 	}
 	p.status.PoolSize = int32(p.count(func(n *node) bool { return n.member }))
 	p.status.RemovedNodeGroups = p.removedGroups()
+	p.tidyBackoffs()
 	d.Status, d.Wake = p.status, p.wake
 	return d
 }
@@ -84,6 +85,7 @@ func (p *planner) follow(drain *v1alpha1.NodeDrain) (abandoned []*v1alpha1.NodeD
 		p.conclude(v1alpha1.ScaleDownNodeDeleteStarted, report.Reconciling, started(drain))
 	case stalled && len(drain.Status.Nodes) == 0 && drain.DeletionTimestamp == nil:
 		advance(&p.status.LastFailure, p.now)
+		p.status.OpenRounds = slices.DeleteFunc(p.status.OpenRounds, func(round int32) bool { return round == roundOf(drain) })
 		p.conclude(v1alpha1.ScaleDownError, report.Stalled, hold(v1alpha1.Reason(summary.Reason), "NodeDrain %s: %s", drain.Name, summary.Message))
 		return []*v1alpha1.NodeDrain{drain}
 	case stalled:
@@ -106,6 +108,7 @@ func (p *planner) start() *v1alpha1.NodeDrain {
 	if len(round) > 0 {
 		drain := p.newDrain(round)
 		p.recordRound(drain)
+		p.status.OpenRounds = head(append(p.status.OpenRounds, p.status.Round), v1alpha1.MaxOpenRounds)
 		p.conclude(v1alpha1.ScaleDownNodeDeleteStarted, report.Reconciling, started(drain))
 		return drain
 	}
@@ -117,7 +120,7 @@ func (p *planner) start() *v1alpha1.NodeDrain {
 		p.conclude(v1alpha1.ScaleDownNoNodeDeleted, report.Ready, why)
 	case v1alpha1.ReasonCooldown:
 		p.conclude(v1alpha1.ScaleDownInCooldown, report.Ready, why)
-	case v1alpha1.ReasonPoolUnready:
+	case v1alpha1.ReasonPoolUnready, v1alpha1.ReasonNodeStranded:
 		p.conclude(v1alpha1.ScaleDownNotTried, report.Stalled, p.hold)
 	case v1alpha1.ReasonNoMatchingNodes:
 		// After a round it may be the policy's own doing.

@@ -3,6 +3,7 @@ package surplus_test
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -114,7 +115,9 @@ var _ = DescribeTable("A policy that could remove a node does not",
 	Entry("in a dry run", func(s *story) { s.policy.Spec.DryRun = true }, v1alpha1.ScaleDownNoNodeDeleted, v1alpha1.ReasonDryRun, time.Duration(0)),
 	Entry("while drains are paused", func(s *story) { s.options.Paused = true }, v1alpha1.ScaleDownNotTried, v1alpha1.ReasonPaused, time.Duration(0)),
 	Entry("past the cluster's cap", func(s *story) { s.options.MaxUnavailableNodes = new(0) }, v1alpha1.ScaleDownNoNodeDeleted, v1alpha1.ReasonClusterCap, time.Duration(0)),
-	Entry("with a selector that matches nothing", func(s *story) { s.policy.Spec.NodeSelector.MatchLabels = map[string]v1alpha1.LabelValue{"no": "such"} },
+	Entry("with a selector that matches nothing, which a dry run reports too", func(s *story) {
+		s.policy.Spec.DryRun, s.policy.Spec.NodeSelector.MatchLabels = true, map[string]v1alpha1.LabelValue{"no": "such"}
+	},
 		v1alpha1.ScaleDownNotTried, v1alpha1.ReasonNoMatchingNodes, time.Duration(0)),
 	Entry("with a selector that is not valid", func(s *story) {
 		s.policy.Spec.NodeSelector.MatchLabels = map[string]v1alpha1.LabelValue{"no such": "key"}
@@ -228,6 +231,25 @@ var _ = Describe("A policy's history", func() {
 		Expect(s.policy.Status.NodeDeleteResultsAsOf.Time).To(BeTemporally("==", s.now))
 	})
 
+	It("cools down when someone deletes a round, although it never saw that happen", func() {
+		s := newStory(node("a").Obj(), kept("b").Obj())
+		s.policy.Spec.Cooldown.AfterScaleDown = "1h"
+		s.view.Remove(s.step().Create)
+		Expect(s.step().Status.Result).To(Equal(v1alpha1.ScaleDownInCooldown))
+		s.now = now.Add(time.Hour)
+		Expect(s.step().Create).NotTo(BeNil())
+	})
+
+	It("takes no further node while one is stranded by a deletion that failed", func() {
+		s := newStory(node("a").Obj(), node("b").Obj(), kept("c").Obj())
+		s.policy.Spec.MaxNodesPerRound = new(intstr.FromInt32(1))
+		drain := s.step().Create
+		s.reach(drain, v1alpha1.NodePhaseDrained)
+		drain.Status.Nodes[0].Phase, drain.Status.Nodes[0].Entered[v1alpha1.NodePhaseDeleting] = v1alpha1.NodePhaseFailed, metav1.NewTime(now)
+		Expect(s.step().Create).To(BeNil())
+		Expect(s.summary().Reason).To(BeEquivalentTo(v1alpha1.ReasonNodeStranded))
+	})
+
 	It("prunes the oldest drains, but none that holds a node", func() {
 		s := newStory(node("a").Obj(), node("b").Obj(), node("c").Obj(), kept("d").Obj())
 		s.policy.Spec.MaxNodesPerRound, s.policy.Spec.HistoryLimit = new(intstr.FromInt32(1)), new(int32(1))
@@ -310,6 +332,29 @@ var _ = Describe("A policy gives back", func() {
 	It("what a raised floor needs", func() {
 		s.policy.Spec.MinNodes = new(int32(2))
 		Expect(givenBack(s.step())).To(ConsistOf("b"))
+	})
+
+	It("a node that someone cordons before its turn", func() {
+		s = newStory(node("a").Obj(), node("b").Obj(), kept("c").Obj())
+		s.reach(s.step().Create, v1alpha1.NodePhasePending)
+		s.view.Node("b").Spec.Unschedulable = true
+		Expect(givenBack(s.step())).To(ConsistOf("b"))
+	})
+
+	It("a node for another scheduler's pod that lacks room", func() {
+		s.unschedulable("large", "3")
+		s.view.Put(sandbox.Pod("filler").On("c").Requests("1001m", "1Gi").Obj())
+		for _, pod := range slices.Concat(s.view.PodsOn("a"), s.view.PodsOn("b")) {
+			s.view.Remove(pod)
+		}
+		s.view.PodsOn("")[0].Spec.SchedulerName = "volcano"
+		Expect(s.step().GiveBack).To(HaveLen(1))
+	})
+
+	It("the nodes that it holds, once it is told to delete them instead", func() {
+		s.reach(drain, v1alpha1.NodePhaseDrained)
+		s.policy.Spec.Drain = fleet.Policy("", v1alpha1.ActionDelete).Spec.Drain
+		Expect(givenBack(s.step())).To(ConsistOf("a", "b"))
 	})
 
 	It("a node that has gained a blocker", func() {

@@ -66,6 +66,9 @@ func (p *planner) reconsider(drain *v1alpha1.NodeDrain, name string, phase v1alp
 		n.stay(v1alpha1.ReasonAtomicGroup, "group %s goes whole or not at all, and one of its nodes has been given back", n.Group)
 	}
 	if phase == v1alpha1.NodePhaseDrained && drain.Spec.Action == v1alpha1.ActionDrain {
+		if p.spec.Drain.Action == v1alpha1.ActionDelete && !p.hold.stops() {
+			n.stay(v1alpha1.ReasonReleased, "drain.action is now Delete, so a later round takes it again")
+		}
 		if n.Reason == "" && (!t.own || n.down) {
 			return nil // Giving it back would bring no room.
 		}
@@ -79,6 +82,9 @@ func (p *planner) reconsider(drain *v1alpha1.NodeDrain, name string, phase v1alp
 	}
 	if key := optOut(object); key != "" {
 		n.stay(v1alpha1.ReasonScaleDownDisabled, "it now has the annotation %s", key)
+	}
+	if object.Spec.Unschedulable && !comingBack(object) {
+		n.stay(v1alpha1.ReasonNodeCordoned, "someone else has cordoned it")
 	}
 	if !t.own && phase == v1alpha1.NodePhasePending {
 		n.stay(v1alpha1.ReasonOtherDrain, "someone else has taken it")
@@ -157,8 +163,15 @@ func (p *planner) makeRoom(units []*unit, nodes []*node) {
 			}
 		}
 		stranded := func(pod *corev1.Pod) bool {
-			verdict := p.sim.Alone(pod).Verdict
-			return verdict == placement.NoRoom || verdict == placement.CannotProve && pod.Spec.NodeName != ""
+			if pod.Spec.NodeName != "" {
+				return p.sim.Alone(pod).Verdict != placement.Fits
+			}
+			var result placement.Result
+			p.sim.Try(func() bool {
+				result = p.sim.Reserve(pod)
+				return false
+			})
+			return result.Verdict == placement.NoRoom
 		}
 		if !slices.ContainsFunc(waiting, stranded) {
 			return false

@@ -62,12 +62,25 @@ func (p *planner) readHistory() {
 				results = append(results, *result)
 			}
 		}
-		if drain.DeletionTimestamp != nil {
-			// Someone has taken the nodes back. Taking them again at once would be fighting.
-			advance(&p.status.LastScaleDown, drain.DeletionTimestamp.Time)
+	}
+	var open []int32
+	for _, drain := range p.drains {
+		if drain.DeletionTimestamp == nil && (!drain.Status.Phase.Finished() || p.holds(drain)) {
+			open = append(open, roundOf(drain))
 		}
 	}
+	for _, round := range p.status.OpenRounds {
+		// Someone has taken the nodes back. Taking them again at once would be fighting.
+		if drain := cluster.Get[*v1alpha1.NodeDrain](p.view, "", drainName(p.policy, round)); drain == nil || drain.DeletionTimestamp != nil {
+			advance(&p.status.LastScaleDown, p.now)
+		}
+	}
+	p.status.OpenRounds = head(open, v1alpha1.MaxOpenRounds)
 	p.keepResults(results)
+}
+
+// tidyBackoffs forgets the nodes that are gone or have long behaved, and keeps the list within its bound.
+func (p *planner) tidyBackoffs() {
 	p.status.Backoffs = slices.DeleteFunc(p.status.Backoffs, func(b v1alpha1.NodeBackoff) bool {
 		node := p.view.Node(b.Name)
 		return node == nil || node.UID != b.UID || p.now.Sub(b.Time.Time) > failuresKeptFor
@@ -231,21 +244,35 @@ func (p *planner) restingAfterMove(n *node, rounds []moves) {
 	}
 }
 
+// holds reports whether a drain still has a stake in any node.
+func (p *planner) holds(drain *v1alpha1.NodeDrain) bool {
+	return slices.ContainsFunc(drain.Status.Nodes, func(m v1alpha1.NodeStatus) bool {
+		node := p.view.Node(m.Name)
+		if node == nil {
+			return false
+		}
+		c, err := claim.Read(node)
+		// The view may show the drain's end before the node's claim.
+		return err != nil || c.Holder(drain.UID).Stage != "" || m.Phase == v1alpha1.NodePhaseDrained && node.UID == m.UID
+	})
+}
+
+// stranded returns a node that stays cordoned because its deletion began and failed, and the drain that holds it.
+func (p *planner) stranded() (node, drain string) {
+	for _, d := range p.drains {
+		for _, m := range d.Status.Nodes {
+			if _, began := m.Entered[v1alpha1.NodePhaseDeleting]; began && m.Phase == v1alpha1.NodePhaseFailed && p.takers[m.Name].own {
+				return m.Name, d.Name
+			}
+		}
+	}
+	return "", ""
+}
+
 // prunable returns the oldest finished drains beyond the history's limit. One that holds a node is never among them.
 func (p *planner) prunable() []*v1alpha1.NodeDrain {
-	holds := func(drain *v1alpha1.NodeDrain) bool {
-		return slices.ContainsFunc(drain.Status.Nodes, func(m v1alpha1.NodeStatus) bool {
-			node := p.view.Node(m.Name)
-			if node == nil {
-				return false
-			}
-			c, err := claim.Read(node)
-			// The view may show the drain's end before the node's claim.
-			return err != nil || c.Holder(drain.UID).Stage != "" || m.Phase == v1alpha1.NodePhaseDrained && node.UID == m.UID
-		})
-	}
 	done := slices.DeleteFunc(slices.Clone(p.drains), func(d *v1alpha1.NodeDrain) bool {
-		return !d.Status.Phase.Finished() || d.DeletionTimestamp != nil || holds(d)
+		return !d.Status.Phase.Finished() || d.DeletionTimestamp != nil || p.holds(d)
 	})
 	return done[:max(len(done)-int(ptr.Deref(p.spec.HistoryLimit, v1alpha1.DefaultHistoryLimit)), 0)]
 }

@@ -40,18 +40,22 @@ func (p *planner) findHold() (Hold, error) {
 	pool := p.count(p.inService)
 	unready := p.count(func(n *node) bool { return p.inService(n) && n.down })
 	limit := v1alpha1.ShareOf(p.spec.MaxUnreadyNodes, pool, intstr.FromString(v1alpha1.DefaultMaxUnreadyNodes))
+	stranded, strandedBy := p.stranded()
 	switch running := p.running(); {
 	case !ptr.Deref(p.spec.Enabled, true):
 		return hold(v1alpha1.ReasonDisabled, "the policy is off; set enabled to true"), nil
 	case unready > limit:
 		return hold(v1alpha1.ReasonPoolUnready, "%d of %s are not ready, and maxUnreadyNodes allows %d; mend or remove them",
 			unready, report.Count(pool, "node"), limit), nil
+	case running == nil && p.count(func(n *node) bool { return n.member }) == 0:
+		return hold(v1alpha1.ReasonNoMatchingNodes, "nodeSelector matches no node outside the control plane"), nil
 	case p.spec.DryRun:
 		return hold(v1alpha1.ReasonDryRun, "this is a dry run; remove dryRun to act"), nil
 	case running != nil:
 		return hold(v1alpha1.ReasonRoundUnderWay, "NodeDrain %s is under way", running.Name), nil
-	case p.count(func(n *node) bool { return n.member }) == 0:
-		return hold(v1alpha1.ReasonNoMatchingNodes, "nodeSelector matches no node outside the control plane"), nil
+	case stranded != "":
+		return hold(v1alpha1.ReasonNodeStranded, "node %s could not be deleted and stays cordoned; remove its machine, or delete NodeDrain %s to give it back",
+			stranded, strandedBy), nil
 	case p.Paused:
 		return hold(v1alpha1.ReasonPaused, "ConfigMap %s pauses all drains", v1alpha1.ConfigMapName), nil
 	case p.before(opens):
