@@ -1053,6 +1053,15 @@ spec:
                   the object.
                 format: int64
                 type: integer
+              openRounds:
+                description: OpenRounds are those that are under way or still hold
+                  a node. Deleting the NodeDrain of one starts a cooldown.
+                items:
+                  format: int32
+                  type: integer
+                maxItems: 1000
+                type: array
+                x-kubernetes-list-type: atomic
               poolSize:
                 description: PoolSize counts the nodes that the selector matches,
                   without the control plane.

@@ -499,6 +499,10 @@ spec:
           answers. It is -1 until a manager has seen the object.
         displayName: Observed Generation
         path: observedGeneration
+      - description: OpenRounds are those that are under way or still hold a node.
+          Deleting the NodeDrain of one starts a cooldown.
+        displayName: Open Rounds
+        path: openRounds
       - description: PoolSize counts the nodes that the selector matches, without
           the control plane.
         displayName: Pool Size
