@@ -120,8 +120,8 @@ func trimStatuses(statuses []corev1.ContainerStatus, containers []corev1.Contain
 	var kept []corev1.ContainerStatus
 	for _, s := range statuses {
 		resizing := s.Resources != nil && slices.ContainsFunc(containers, func(c corev1.Container) bool {
-			return c.Name == s.Name && !(c.Resources.Requests.Cpu().Equal(*s.Resources.Requests.Cpu()) &&
-				c.Resources.Requests.Memory().Equal(*s.Resources.Requests.Memory()))
+			return c.Name == s.Name && (!c.Resources.Requests.Cpu().Equal(*s.Resources.Requests.Cpu()) ||
+				!c.Resources.Requests.Memory().Equal(*s.Resources.Requests.Memory()))
 		})
 		short := corev1.ContainerStatus{Name: s.Name}
 		if resizing {

@@ -293,7 +293,7 @@ var _ = Describe("A policy gives back", func() {
 	var s *story
 	var drain *v1alpha1.NodeDrain
 	BeforeEach(func() {
-		s = newStory(node("a").Obj(), node("b").Obj(), kept("c").Obj(), web("1", "a", "b", "b"))
+		s = newStory(node("a").Obj(), node("b").Obj(), kept("c").Obj(), web("1", "a", "a", "b"))
 		drain = s.step().Create
 		s.reach(drain, v1alpha1.NodePhaseEvicting)
 	})
@@ -306,8 +306,8 @@ var _ = Describe("A policy gives back", func() {
 
 	It("the one node that has the most pods left, when their room is taken", func() {
 		s.view.Put(sandbox.Pod("newcomer").On("c").Requests("3500m", "1Gi").Obj())
-		Expect(givenBack(s.step())).To(ConsistOf("b"))
-		drain.Spec.ReleaseNodes = []v1alpha1.NodeName{"b"}
+		Expect(givenBack(s.step())).To(ConsistOf("a"))
+		drain.Spec.ReleaseNodes = []v1alpha1.NodeName{"a"}
 		Expect(s.step().GiveBack).To(BeEmpty(), "the node is on its way back, although it is still cordoned")
 	})
 
@@ -331,7 +331,7 @@ var _ = Describe("A policy gives back", func() {
 
 	It("what a raised floor needs", func() {
 		s.policy.Spec.MinNodes = new(int32(2))
-		Expect(givenBack(s.step())).To(ConsistOf("b"))
+		Expect(givenBack(s.step())).To(ConsistOf("a"))
 	})
 
 	It("a node that someone cordons before its turn", func() {

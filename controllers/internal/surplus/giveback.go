@@ -58,6 +58,7 @@ func (p *planner) reconsider(drain *v1alpha1.NodeDrain, name string, phase v1alp
 		return nil
 	}
 	n := &node{Node: Node{Name: name, Group: object.Labels[p.spec.Groups.Label]}, object: object, down: cluster.Down(object)}
+	n.Requested, n.Allocatable = p.sim.Usage(name)
 	pooled := p.byName[name]
 	if pooled != nil {
 		n.member, n.tainted = pooled.member, pooled.tainted
@@ -162,18 +163,7 @@ func (p *planner) makeRoom(units []*unit, nodes []*node) {
 				p.sim.Reopen(n.Name)
 			}
 		}
-		stranded := func(pod *corev1.Pod) bool {
-			if pod.Spec.NodeName != "" {
-				return p.sim.Alone(pod).Verdict != placement.Fits
-			}
-			var result placement.Result
-			p.sim.Try(func() bool {
-				result = p.sim.Reserve(pod)
-				return false
-			})
-			return result.Verdict == placement.NoRoom
-		}
-		if !slices.ContainsFunc(waiting, stranded) {
+		if !p.anyHomeless(waiting) {
 			return false
 		}
 		for _, n := range nodes {
@@ -182,4 +172,33 @@ func (p *planner) makeRoom(units []*unit, nodes []*node) {
 		p.settle(units, p.owed(nodes))
 		return false
 	})
+}
+
+// anyHomeless reports whether one of the pods has no place, and will have none once those on their way have landed.
+// Until they do, topology spread may refuse a pod only because its siblings are missing.
+func (p *planner) anyHomeless(pods []*corev1.Pod) (found bool) {
+	fits := func(pod *corev1.Pod) (ok bool) {
+		if pod.Spec.NodeName != "" {
+			return p.sim.Alone(pod).Verdict == placement.Fits
+		}
+		p.sim.Try(func() bool {
+			ok = p.sim.Reserve(pod).Verdict != placement.NoRoom
+			return false
+		})
+		return ok
+	}
+	if pods = slices.DeleteFunc(pods, fits); len(pods) == 0 {
+		return false
+	}
+	p.sim.Try(func() bool {
+		for _, pod := range placement.Arriving(p.view, func(*corev1.Pod) bool { return false }) {
+			if !slices.Contains(pods, pod) {
+				p.sim.Remove(pod)
+				p.sim.Reserve(pod)
+			}
+		}
+		found = slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return !fits(pod) })
+		return false
+	})
+	return found
 }
