@@ -32,6 +32,7 @@ type env struct {
 }
 
 func run(ctx context.Context, f flags) error {
+	limitGarbage()
 	e := env{flags: f, ctx: ctx}
 	var err error
 	if e.manager, err = newManager(f); err != nil {

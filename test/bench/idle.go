@@ -50,7 +50,7 @@ func runIdle(ctx context.Context, b *bench) error {
 		return err
 	}
 	b.note("Nodes: %d. Pods: %d. Each contender starts on the full cluster and plans, with a wait of a day before any removal.", len(f.Nodes), pods)
-	b.table("Contender", "Peak memory, MiB", "Memory at the end, MiB", "CPU seconds a minute")
+	b.table("Contender", "Peak memory, MiB", "Memory at the end, MiB", "Of that not the program file, MiB", "CPU seconds a minute")
 	contenders := []watcher{{sluiceDefaults, watchWithPolicy}}
 	if *autoscalerPath != "" {
 		contenders = append([]watcher{{clusterAutoscaler, watchWithAutoscaler}}, contenders...)
@@ -62,7 +62,7 @@ func runIdle(ctx context.Context, b *bench) error {
 			if err != nil {
 				return fmt.Errorf("%s: %w", contender.name, err)
 			}
-			b.row(contender.name, mebibytes(used.peakMemory), mebibytes(used.memory), seconds(used.cpu))
+			b.row(contender.name, mebibytes(used.peakMemory), mebibytes(used.memory), mebibytes(used.anonymous), seconds(used.cpu))
 			results[contender.name] = used
 		}
 	}

@@ -9,7 +9,9 @@ import (
 // usage is what a process has used so far. Memory is resident bytes.
 type usage struct {
 	memory, peakMemory uint64
-	cpu                time.Duration
+	// anonymous leaves out the pages of the program file, which the kernel can drop.
+	anonymous uint64
+	cpu       time.Duration
 }
 
 // usageOf reads /proc, so it works on Linux only.
@@ -23,5 +25,5 @@ func usageOf(pid int) (usage, error) {
 		return usage{}, err
 	}
 	stat, err := process.Stat()
-	return usage{memory: status.VmRSS, peakMemory: status.VmHWM, cpu: time.Duration(stat.CPUTime() * float64(time.Second))}, err
+	return usage{memory: status.VmRSS, peakMemory: status.VmHWM, anonymous: status.RssAnon, cpu: time.Duration(stat.CPUTime() * float64(time.Second))}, err
 }
