@@ -62,7 +62,7 @@ func (p *Provider) inspect(ctx context.Context, machines []provider.Machine, rep
 	}
 	for _, zone := range provider.GroupBy(all, func(i *instance) string { return i.project + "/" + i.zone }) {
 		for batch := range slices.Chunk(zone, listBatch) {
-			provider.Fail(p.list(ctx, batch, replace), batch...)
+			provider.Fail(p.list(ctx, batch), batch...)
 		}
 	}
 	for _, members := range provider.GroupBy(all, func(i *instance) group { return i.group }) {
@@ -85,14 +85,14 @@ func parse(machine provider.Machine) *instance {
 
 // list finds the groups of instances of one zone. A project that does not exist fails the list, so that a 404 after
 // it is about the instance.
-func (p *Provider) list(ctx context.Context, batch []*instance, replace bool) error {
+func (p *Provider) list(ctx context.Context, batch []*instance) error {
 	names := make([]string, len(batch))
 	for n, i := range batch {
 		names[n] = i.name
 	}
 	listed := map[string]*compute.Instance{}
 	err := p.api.Instances.List(batch[0].project, batch[0].zone).Filter(fmt.Sprintf(`name eq "(%s)"`, strings.Join(names, "|"))).
-		Fields("nextPageToken", "items(name,creationTimestamp,lastStartTimestamp,metadata/items)").
+		Fields("nextPageToken", "items(name,creationTimestamp,metadata/items)").
 		Pages(ctx, func(page *compute.InstanceList) error {
 			for _, found := range page.Items {
 				listed[found.Name] = found
@@ -102,32 +102,32 @@ func (p *Provider) list(ctx context.Context, batch []*instance, replace bool) er
 	if err != nil {
 		return explain(fmt.Sprintf("listing the instances of %s/%s", batch[0].project, batch[0].zone), err)
 	}
-	for n, err := range provider.Each(batch, func(i *instance) error { return p.read(ctx, i, listed[i.name], replace) }) {
+	for n, err := range provider.Each(batch, func(i *instance) error { return p.read(ctx, i, listed[i.name]) }) {
 		provider.Fail(err, batch[n])
 	}
 	return nil
 }
 
 // read asks by name for an instance that was not listed, since it may have slipped between two pages.
-func (p *Provider) read(ctx context.Context, i *instance, found *compute.Instance, replace bool) error {
+func (p *Provider) read(ctx context.Context, i *instance, found *compute.Instance) error {
 	if found == nil {
 		var err error
 		if found, err = p.api.Instances.Get(i.project, i.zone, i.name).Context(ctx).Do(); err != nil && !absent(err) {
 			return explain("reading instance "+i.name, err)
 		}
 	}
-	if found == nil || i.superseded(found, replace) {
+	if found == nil || i.superseded(found) {
 		i.State = provider.Gone
 		return nil
 	}
 	return p.join(i, found)
 }
 
-// superseded reports whether the instance is the one that its group made in place of ours, under the same name.
-func (i *instance) superseded(found *compute.Instance, replace bool) bool {
+// superseded reports whether the instance is the one that its group made in place of ours, under the same name. A
+// later start proves nothing: an instance that merely restarted runs its pods again.
+func (i *instance) superseded(found *compute.Instance) bool {
 	created, _ := time.Parse(time.RFC3339, found.CreationTimestamp)
-	started, _ := time.Parse(time.RFC3339, found.LastStartTimestamp)
-	return i.SupersededBy(created) || replace && i.SupersededBy(started)
+	return i.SupersededBy(created)
 }
 
 func (p *Provider) join(i *instance, found *compute.Instance) error {
