@@ -130,12 +130,6 @@ func (b *BudgetBuilder) MinAvailablePercent(share string) *BudgetBuilder {
 	return b
 }
 
-// MaxUnavailablePercent sets a share of the pods, such as "50%".
-func (b *BudgetBuilder) MaxUnavailablePercent(share string) *BudgetBuilder {
-	b.budget.Spec.MaxUnavailable = new(intstr.FromString(share))
-	return b
-}
-
 // Service returns a Service for the workload of the same name, in the default namespace.
 func Service(app string) *corev1.Service {
 	return &corev1.Service{ObjectMeta: meta(app), Spec: corev1.ServiceSpec{

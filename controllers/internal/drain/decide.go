@@ -136,6 +136,8 @@ type pass struct {
 	firstLook bool
 	// newlyListed is set when the status gains a pod that is to leave.
 	newlyListed bool
+	// lastCall is when the drain last asked for a machine or its Node to be deleted.
+	lastCall time.Time
 	// stall is what keeps the whole drain from going on.
 	stall *cause
 	// undoing is why a released pod is not back yet.

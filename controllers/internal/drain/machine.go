@@ -36,7 +36,9 @@ func (p *pass) providerAgrees(m *member) bool {
 // objection returns why the provider would not delete a member's machine after those of the members before it.
 // While it is asked again, its last objection stands.
 func (p *pass) objection(m *member) (objection *cause, known bool) {
-	s, known := p.sighting(m, sightingLasts)
+	// A group that was counted before the latest deletion must be counted again.
+	maxAge := min(sightingLasts, p.now.Sub(p.lastCall))
+	s, known := p.sighting(m, maxAge)
 	switch {
 	case s.Err != nil:
 		objection = &cause{v1alpha1.ReasonProviderError, s.Err.Error()}
@@ -46,9 +48,8 @@ func (p *pass) objection(m *member) (objection *cause, known bool) {
 	case s.Spare != nil:
 		ahead := 0
 		for _, other := range p.filter(func(other *member) bool { return other != m && p.goesBefore(other, m) }) {
-			theirs, ok := p.sighting(other, sightingLasts)
-			// A deletion that began after the group was counted is not in the count.
-			if known = known && ok; theirs.Group == s.Group && (!theirs.Leaving() || theirs.Called.After(s.At)) {
+			theirs, ok := p.sighting(other, maxAge)
+			if known = known && ok; theirs.Group == s.Group && !theirs.Leaving() {
 				ahead++
 			}
 		}
@@ -75,6 +76,11 @@ func (p *pass) goesBefore(other, m *member) bool {
 func (p *pass) delete() {
 	if !p.deletes() {
 		return
+	}
+	for _, s := range p.Answers.Machines {
+		if s.Called.After(p.lastCall) {
+			p.lastCall = s.Called
+		}
 	}
 	p.plan.Deletes = map[string][]provider.Machine{}
 	for _, m := range p.filter(in(v1alpha1.NodePhaseDeleting)) {
@@ -196,10 +202,13 @@ func (p *pass) seeOut(m *member) {
 		// The machine is still there and someone wants its node back. It may have pods again.
 	case s.Fresh && (s.State != provider.Gone || !s.Called.IsZero()) && p.elapsed(began, p.deletionTimeout()):
 		p.fail(m, v1alpha1.ResultFailedToDelete, v1alpha1.ReasonProviderTimeout, "not deleted within %s: %s", p.deletionTimeout(), m.Message)
-	case stays && s.Fresh:
+	case stays && s.Fresh && mayCall(s):
 		p.call(m, s)
 	}
 }
+
+// mayCall spaces out the calls for one machine, however often it is looked at.
+func mayCall(s Sighting) bool { return s.At.Sub(s.Called) >= 500*time.Millisecond }
 
 func (m *member) deleted(now time.Time) {
 	m.enter(v1alpha1.NodePhaseDeleted, now)
@@ -220,7 +229,7 @@ func (p *pass) bury(m *member, s Sighting) bool {
 	if m.node == nil && len(burial.Pods) == 0 {
 		return true
 	}
-	if s.Fresh && (len(burial.Pods) > 0 || m.node.DeletionTimestamp == nil) {
+	if s.Fresh && mayCall(s) && (len(burial.Pods) > 0 || m.node.DeletionTimestamp == nil) {
 		p.plan.Burials = append(p.plan.Burials, burial)
 	}
 	return false

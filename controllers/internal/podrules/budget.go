@@ -167,7 +167,7 @@ func (j *Judge) budgetWait(pod *corev1.Pod, b *budget, w *workload) (Verdict, bo
 		return Verdict{}, false
 	case b.stale():
 		return verdict(Wait, v1alpha1.ReasonBudgetStale, "budget %s has changed; waiting for the disruption controller to read it", cluster.Name(b)), true
-	case b.closed(w) && !(b.absolute() && cluster.Released(pod)) && j.allowance(b) < 1:
+	case b.closed(w) && (!b.absolute() || !cluster.Released(pod)) && j.allowance(b) < 1:
 		return closedVerdict(Wait, b), true
 	case j.allowance(b) < 1:
 		_, seenBy := j.Ledger.unseen(b.UID, j.now)

@@ -56,9 +56,9 @@ func TestClassify(t *testing.T) {
 		return func(p *corev1.Pod) { p.Spec.Volumes = []corev1.Volume{{Name: "v", VolumeSource: source}} }
 	}
 	var (
-		bare      edit = func(p *corev1.Pod) { p.OwnerReferences = nil }
-		finished  edit = func(p *corev1.Pod) { p.Status.Phase = corev1.PodSucceeded }
-		cannotRun edit = func(p *corev1.Pod) {
+		bare      = func(p *corev1.Pod) { p.OwnerReferences = nil }
+		finished  = func(p *corev1.Pod) { p.Status.Phase = corev1.PodSucceeded }
+		cannotRun = func(p *corev1.Pod) {
 			p.Status.Phase = corev1.PodPending
 			p.Status.ContainerStatuses = []corev1.ContainerStatus{{State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CreateContainerConfigError"}}}}
 		}
@@ -126,16 +126,16 @@ func TestMaxPodsPerNode(t *testing.T) {
 }
 
 func TestLocalVolumes(t *testing.T) {
-	for key, local := range map[string]bool{
-		corev1.LabelHostname: true, "topology.topolvm.io/node": true, "openebs.io/nodeid": true,
-		corev1.LabelTopologyZone: false, "topology.ebs.csi.aws.com/zone": false,
+	for key, obstacles := range map[string]int{
+		corev1.LabelHostname: 1, "topology.topolvm.io/node": 1, "openebs.io/nodeid": 1,
+		corev1.LabelTopologyZone: 0, "topology.ebs.csi.aws.com/zone": 0,
 	} {
 		g, pv := NewWithT(t), sandbox.Volume("data").Zone("x").PV()
 		pv.Spec.ClaimRef = &corev1.ObjectReference{Namespace: "default", Name: "data"}
 		pv.Spec.NodeAffinity.Required.NodeSelectorTerms[0].MatchExpressions[0].Key = key
 		view := world(pv, sandbox.Node("c").Label(key, "x").Obj())
 		j := judge(g, view, spec{Action: v1alpha1.ActionDelete})
-		g.Expect(len(j.Obstacles(view.Node("c"))) == 1).To(Equal(local), key)
+		g.Expect(j.Obstacles(view.Node("c"))).To(HaveLen(obstacles), key)
 		g.Expect(j.Obstacles(view.Node("a"))).To(BeEmpty(), key)
 	}
 }
