@@ -46,6 +46,10 @@ func cacheOptions(namespace string) cache.Options {
 
 // watchCluster returns a view of the manager's informers, which reads their stores without copying.
 func watchCluster(ctx context.Context, manager ctrl.Manager) (*cluster.View, error) {
+	// The settings are not in the view, but the manager is not ready without them.
+	if _, err := manager.GetCache().GetInformer(ctx, &corev1.ConfigMap{}); err != nil {
+		return nil, err
+	}
 	return cluster.Over(func(kind cluster.Object, indexers toolscache.Indexers) (toolscache.Indexer, error) {
 		informer, err := manager.GetCache().GetInformer(ctx, kind)
 		if err != nil {

@@ -2,6 +2,8 @@ package nodedrain
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,19 +22,72 @@ func (r *reconciler) read(ctx context.Context, run *run, plan *drain.Plan) error
 	if plan.Select {
 		return r.selectNodes(ctx, run, plan)
 	}
-	reads := make([]drain.Read, len(plan.Reads))
-	err := inParallel(len(reads), func(i int) (err error) {
-		reads[i], err = r.readPods(ctx, plan.Reads[i])
-		return err
-	})
-	now := time.Now()
-	for i, read := range reads {
-		if read.Versions != nil {
-			read.Ended, read.Fresh = now, true
-			run.answers.Reads[plan.Reads[i].Node] = read
+	if len(plan.Reads) == 0 {
+		return nil
+	}
+	var all, withNode []string
+	for _, request := range plan.Reads {
+		if all = append(all, request.Node); request.WithNode {
+			withNode = append(withNode, request.Node)
 		}
 	}
-	return err
+	began := time.Now()
+	pods, err := readFor(all, len(cluster.All[*corev1.Pod](r.View)), "spec.nodeName", func(options metav1.ListOptions) ([]corev1.Pod, error) {
+		list, err := r.core.Pods("").List(ctx, options)
+		return list.Items, err
+	})
+	if err != nil {
+		return err
+	}
+	nodes, err := readFor(withNode, len(cluster.All[*corev1.Node](r.View)), "metadata.name", func(options metav1.ListOptions) ([]corev1.Node, error) {
+		list, err := r.core.Nodes().List(ctx, options)
+		return list.Items, err
+	})
+	if err != nil {
+		return err
+	}
+
+	reads, ended := map[string]drain.Read{}, time.Now()
+	for _, request := range plan.Reads {
+		reads[request.Node] = drain.Read{Began: began, Ended: ended, Fresh: true, WithNode: request.WithNode, Versions: map[types.UID]string{}}
+	}
+	for i := range pods {
+		if read, asked := reads[pods[i].Spec.NodeName]; asked {
+			read.Versions[pods[i].UID] = pods[i].ResourceVersion
+		}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, node := range nodes {
+		if read, asked := reads[node.Name]; asked {
+			cluster.Trim(&node)
+			r.nodes.Saw(&node)
+			read.NodeUID = node.UID
+			reads[node.Name] = read
+		}
+	}
+	maps.Copy(run.answers.Reads, reads)
+	return nil
+}
+
+const (
+	// objectsPerRequest is about how many objects a list can carry for the cost of one more request.
+	objectsPerRequest = 10
+	// maxWholeList bounds the memory that a list of untrimmed objects takes.
+	maxWholeList = 2000
+)
+
+// readFor lists the objects whose field names one of the nodes. Where that is cheaper it lists all objects at once.
+func readFor[T corev1.Pod | corev1.Node](nodes []string, inCluster int, field string, list func(metav1.ListOptions) ([]T, error)) ([]T, error) {
+	if len(nodes) > 1 && inCluster <= min(len(nodes)*objectsPerRequest, maxWholeList) {
+		return list(metav1.ListOptions{})
+	}
+	found := make([][]T, len(nodes))
+	err := inParallel(len(nodes), func(i int) (err error) {
+		found[i], err = list(metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector(field, nodes[i]).String()})
+		return err
+	})
+	return slices.Concat(found...), err
 }
 
 func (r *reconciler) selectNodes(ctx context.Context, run *run, plan *drain.Plan) error {
@@ -53,30 +108,6 @@ func (r *reconciler) selectNodes(ctx context.Context, run *run, plan *drain.Plan
 		run.answers.Selected.Insert(node.UID)
 	}
 	return nil
-}
-
-func (r *reconciler) readPods(ctx context.Context, request drain.ReadRequest) (drain.Read, error) {
-	read := drain.Read{Began: time.Now()}
-	var pods metav1.PartialObjectMetadataList
-	pods.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("PodList"))
-	if err := r.live.List(ctx, &pods, client.MatchingFieldsSelector{Selector: fields.OneTermEqualSelector("spec.nodeName", request.Node)}); err != nil {
-		return read, err
-	}
-	if request.WithNode {
-		node, err := r.readNode(ctx, request.Node)
-		if err != nil {
-			return read, err
-		}
-		r.mu.Lock()
-		read.NodeUID = node.UID
-		r.nodes.Saw(node)
-		r.mu.Unlock()
-	}
-	read.Versions = make(map[types.UID]string, len(pods.Items))
-	for _, pod := range pods.Items {
-		read.Versions[pod.UID] = pod.ResourceVersion
-	}
-	return read, nil
 }
 
 func (s *shared) readNode(ctx context.Context, name string) (*corev1.Node, error) {

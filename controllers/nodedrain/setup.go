@@ -41,7 +41,7 @@ const (
 	// workers only ever wait on the API server or a provider, never on a pod.
 	workers = 16
 	// parallelism bounds the requests that one pass has in flight for its nodes.
-	parallelism = 32
+	parallelism = 16
 	// passTimeout bounds the requests of one pass.
 	passTimeout = 2 * time.Minute
 )

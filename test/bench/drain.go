@@ -99,6 +99,7 @@ func (b *bench) prepare(ctx context.Context, contender drainer, objects []client
 	if contender.needsManager {
 		_, err = b.manager(ctx, sandbox.ManagerOptions{})
 	}
+	time.Sleep(time.Second) // The set-up's last writes, and a manager's start, are no part of the job.
 	return sb, err
 }
 

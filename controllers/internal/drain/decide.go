@@ -49,8 +49,9 @@ type Read struct {
 	Began, Ended time.Time
 	// Fresh says that no decision has seen it yet.
 	Fresh bool
-	// NodeUID is set if the Node was read too.
-	NodeUID types.UID
+	// WithNode says that the Node was read too, and NodeUID which one had the name, if any.
+	WithNode bool
+	NodeUID  types.UID
 	// Versions has the resourceVersion of each pod.
 	Versions map[types.UID]string
 }

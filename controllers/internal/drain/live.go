@@ -19,7 +19,7 @@ const readLasts = time.Second
 func (p *pass) confirm(members []*member, withNode bool) bool {
 	lacking := func(m *member) bool {
 		read, ok := p.Answers.Reads[m.Name]
-		return !ok || withNode && read.NodeUID == "" || !read.Fresh && p.now.Sub(read.Ended) >= readLasts ||
+		return !ok || withNode && !read.WithNode || !read.Fresh && p.now.Sub(read.Ended) >= readLasts ||
 			m.holder.Stage == claim.Working && read.Began.Before(m.settledAt)
 	}
 	// All are read together, or on a slow server the first would be old by the time the last came.
