@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-func TestSettlingFollowsTheSlowestRecentWatch(t *testing.T) {
+func TestSettlingFollowsRecentWatches(t *testing.T) {
 	g, start := NewWithT(t), time.Unix(0, 0)
 	l := taintLatency{sent: map[string]time.Time{"slow": start, "quick": start.Add(time.Minute)}}
 	g.Expect(l.settle(start)).To(Equal(minSettle))
