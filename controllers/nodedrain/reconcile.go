@@ -32,12 +32,16 @@ type run struct {
 	// stored is the newest that is known of the object, and drain is the same with the latest decision's status.
 	stored, drain *v1alpha1.NodeDrain
 	storedAt      time.Time
+	restsUntil    time.Time
 	answers       drain.Answers
 	watch         drain.Watch
 }
 
 // Reconcile takes one drain one step.
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	if until := r.restsUntil(request.Name); time.Now().Before(until) {
+		return requeueAt(until), nil
+	}
 	config, err := r.config(ctx)
 	if err != nil {
 		return reconcile.Result{}, err
@@ -61,9 +65,26 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, readErr
 	}
 	if len(plan.Marks)+len(plan.Reads)+len(plan.Inspect)+len(plan.Deletes) > 0 {
+		run.restsUntil = time.Time{}
 		return requeueAt(time.Now()), nil
 	}
 	return requeueAt(plan.Next), nil
+}
+
+// A drain rests between decisions in proportion to their cost. A large one is woken by every pod of a busy
+// namespace, and would otherwise keep a core busy and the other drains waiting. A small one rests for microseconds.
+const (
+	restFactor = 10
+	maxRest    = 250 * time.Millisecond
+)
+
+func (r *reconciler) restsUntil(name string) time.Time {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if run := r.runs[name]; run != nil {
+		return run.restsUntil
+	}
+	return time.Time{}
 }
 
 func (r *reconciler) config(ctx context.Context) (drain.Config, error) {
@@ -86,7 +107,7 @@ func (r *reconciler) decide(name string, config drain.Config) (*run, drain.Plan)
 		Drain: run.drain, View: r.View, Config: config, Ledger: r.ledger, Nodes: r.nodes, Peer: r.peer, Self: r.Self,
 		Settle: r.latency.settle(now), HoldCallsUntil: r.holdCallsUntil, Answers: run.answers,
 	}, now)
-	run.watch = plan.Watch
+	run.watch, run.restsUntil = plan.Watch, now.Add(min(restFactor*time.Since(now), maxRest))
 	run.answers.Age(now)
 	return run, plan
 }

@@ -54,6 +54,18 @@ var _ = Describe("Availability", Label("drain"), func() {
 		keptServing()
 	})
 
+	It("keeps the last ready pod for as long as its sibling fails its probe", func() {
+		serve(sandbox.Deployment("web").On("a", "b").Obj())
+		sibling := pods(sandbox.OnNode("b"))[0]
+		Expect(sb.Kubelets.SetReady(ctx, sibling, false)).To(Succeed())
+		d := drainNodes("a")
+		d.says(v1alpha1.ReasonLastReadyPod, sibling.Name)
+		Expect(evictionCalls()).To(BeEmpty())
+		Expect(sb.Kubelets.SetReady(ctx, sibling, true)).To(Succeed())
+		d.succeeds()
+		keptServing()
+	})
+
 	It("lets a workload go dark with BudgetsOnly, as kubectl does", func() {
 		serve(sandbox.Deployment("web").On("a").StartDelay(0).Obj())
 		sb.Kubelets.HoldUnready("web")
@@ -172,9 +184,15 @@ var _ = Describe("Availability", Label("drain"), func() {
 		})
 
 		It("an autoscaler may add replicas and take them away", func() {
-			edited(web, func(d *appsv1.Deployment) { d.Spec.Replicas = new(int32(3)) })
+			// There are no metrics here, but an autoscaler keeps to its bounds without any.
+			scale := func(replicas string) {
+				Expect(sb.Kubectl(ctx, "delete", "hpa", "--all")).Error().NotTo(HaveOccurred())
+				Expect(sb.Kubectl(ctx, "autoscale", "deployment", "web", "--min="+replicas, "--max="+replicas)).Error().NotTo(HaveOccurred())
+			}
+			scale("3")
 			Eventually(pods).Should(HaveLen(4))
-			edited(web, func(d *appsv1.Deployment) { d.Spec.Replicas = new(int32(2)) })
+			scale("2")
+			Eventually(pods).Should(HaveLen(3))
 			finishes()
 			Eventually(pods).Should(HaveLen(2))
 		})

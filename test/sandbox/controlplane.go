@@ -15,7 +15,7 @@ var controllers = []string{
 	"disruption-controller", "endpointslice-controller", "namespace-controller", "garbage-collector-controller",
 	"pod-garbage-collector-controller", "resourcequota-controller", "serviceaccount-controller",
 	"persistentvolume-binder-controller", "persistentvolumeclaim-protection-controller",
-	"persistentvolume-protection-controller", "clusterrole-aggregation-controller",
+	"persistentvolume-protection-controller", "clusterrole-aggregation-controller", "horizontal-pod-autoscaler-controller",
 }
 
 // launch starts a program of the control plane. Collecting garbage less often trades a little memory for CPU.

@@ -28,7 +28,7 @@ func (p *planner) giveBack() []GiveBack {
 	drainOf := map[string]*v1alpha1.NodeDrain{}
 	for _, drain := range p.drains {
 		for _, name := range membersOf(p.view, drain) {
-			if phase := phaseIn(drain, name); drain.DeletionTimestamp == nil && phase != v1alpha1.NodePhaseDeleting && !ended(phase) {
+			if phase := phaseIn(drain, name); drain.DeletionTimestamp == nil && phase != v1alpha1.NodePhaseDeleting && !phase.Ended() {
 				nodes, drainOf[name] = append(nodes, p.reconsider(drain, name, phase)), drain
 			}
 		}
@@ -90,10 +90,10 @@ func (p *planner) reconsider(drain *v1alpha1.NodeDrain, name string, phase v1alp
 	if !t.own && phase == v1alpha1.NodePhasePending {
 		n.stay(v1alpha1.ReasonOtherDrain, "someone else has taken it")
 	}
-	if m := memberIn(drain, name); phase == v1alpha1.NodePhasePending && meta.IsStatusConditionTrue(drain.Status.Conditions, v1alpha1.ConditionStalled) && m != nil {
+	if m := drain.Status.Member(name); m.Phase == v1alpha1.NodePhasePending && meta.IsStatusConditionTrue(drain.Status.Conditions, v1alpha1.ConditionStalled) {
 		// The drain sees what a plan does not, such as a provider's refusal, and would wait for a person.
 		n.stay(cmp.Or(m.Reason, v1alpha1.ReasonReleased), "%s", m.Message)
-		p.backOff(m, roundOf(drain), report.Stamp(p.now))
+		p.backOff(&m, roundOf(drain), report.Stamp(p.now))
 	}
 	f := p.judge.Node(object)
 	n.moving, n.busy = f.Moving(), true

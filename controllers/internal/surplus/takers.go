@@ -87,7 +87,7 @@ func membersOf(view *cluster.View, drain *v1alpha1.NodeDrain) []string {
 		}
 		c, _ := claim.Read(node) // A claim that cannot be read is a taker of its own.
 		stage := c.Holder(drain.UID).Stage
-		if stage != "" && stage != claim.Queued || !ended(member.Phase) && !drain.Status.Phase.Finished() {
+		if stage != "" && stage != claim.Queued || !member.Phase.Ended() && !drain.Status.Phase.Finished() {
 			names = append(names, member.Name)
 		}
 	}
@@ -111,30 +111,14 @@ func askedFor(view *cluster.View, drain *v1alpha1.NodeDrain) (names []string) {
 	return names
 }
 
-func ended(phase v1alpha1.NodePhase) bool {
-	return phase == v1alpha1.NodePhaseDeleted || phase == v1alpha1.NodePhaseReleased || phase == v1alpha1.NodePhaseFailed
-}
-
 // released reports whether a node is being given back. One that is Deleting cannot be.
 func released(drain *v1alpha1.NodeDrain, name string) bool {
 	return slices.Contains(drain.Spec.ReleaseNodes, v1alpha1.NodeName(name)) && phaseIn(drain, name) != v1alpha1.NodePhaseDeleting
 }
 
-// memberIn returns nil until the drain has fixed its members.
-func memberIn(drain *v1alpha1.NodeDrain, name string) *v1alpha1.NodeStatus {
-	for i := range drain.Status.Nodes {
-		if drain.Status.Nodes[i].Name == name {
-			return &drain.Status.Nodes[i]
-		}
-	}
-	return nil
-}
-
+// phaseIn is Pending until the drain has fixed its members.
 func phaseIn(drain *v1alpha1.NodeDrain, name string) v1alpha1.NodePhase {
-	if m := memberIn(drain, name); m != nil {
-		return m.Phase
-	}
-	return v1alpha1.NodePhasePending
+	return cmp.Or(drain.Status.Member(name).Phase, v1alpha1.NodePhasePending)
 }
 
 // arrival is a pod that needs room whatever the plan, and the node where it would find some if no more nodes went.
