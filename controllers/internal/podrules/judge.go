@@ -75,6 +75,8 @@ type Judge struct {
 	workloads    map[types.UID]*workload
 	simulator    *placement.Simulator
 	releasedPods []*corev1.Pod
+	// scoutsOut says whether a first replacement has yet to be placed. It is nil until asked.
+	scoutsOut *bool
 }
 
 // New returns the judge for a spec. It fails only on a selector that is not valid.

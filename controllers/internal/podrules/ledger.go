@@ -75,16 +75,15 @@ type Ledger struct {
 	// denials are kept apart, since the eviction that follows takes the call's place.
 	denials map[types.UID]*Call
 	// sizes are those of workloads whose controllers Sluice cannot read, from before their latest evictions.
-	sizes map[types.UID]size
-	// scouts have the time of the first recent eviction from each workload that replaces a pod at once.
-	scouts map[types.UID]time.Time
+	sizes  map[types.UID]size
+	scouts map[types.UID]scout
 }
 
 // NewLedger returns an empty ledger.
 func NewLedger() *Ledger {
 	return &Ledger{
 		calls: map[types.UID]*Call{}, byBudget: map[types.UID]map[*Call]struct{}{},
-		denials: map[types.UID]*Call{}, sizes: map[types.UID]size{}, scouts: map[types.UID]time.Time{},
+		denials: map[types.UID]*Call{}, sizes: map[types.UID]size{}, scouts: map[types.UID]scout{},
 	}
 }
 
@@ -153,7 +152,7 @@ func (l *Ledger) Prune(view *cluster.View, now time.Time) {
 		}
 	}
 	maps.DeleteFunc(l.denials, func(_ types.UID, call *Call) bool { return current(call) == nil || now.Sub(call.answered) > time.Hour })
-	maps.DeleteFunc(l.scouts, func(_ types.UID, at time.Time) bool { return now.Sub(at) > keptFor })
+	maps.DeleteFunc(l.scouts, func(_ types.UID, s scout) bool { return now.Sub(s.at) > keptFor })
 	maps.DeleteFunc(l.sizes, func(_ types.UID, s size) bool { return now.Sub(s.at) > keptFor })
 }
 

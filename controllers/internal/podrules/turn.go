@@ -2,7 +2,6 @@ package podrules
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -44,24 +43,12 @@ func (j *Judge) Turn(pod *corev1.Pod) Verdict {
 		return v
 	case last:
 		return awaitSibling(w, v1alpha1.ReasonLastReadyPod, "the last ready pod of "+w.String())
-	case protect && j.scouting(w):
-		return verdict(Wait, v1alpha1.ReasonEvicting, "letting the first replacement of %s be placed", w).until(j.Ledger.scouts[w.owner.UID].Add(scoutFor))
+	case protect:
+		if v, ok := j.awaitScouts(w); ok {
+			return v
+		}
 	}
 	return Verdict{Action: Evict, Reason: v1alpha1.ReasonEvicting}
-}
-
-// scoutFor bounds the head start of a workload's first replacement.
-const scoutFor = time.Second
-
-// scouting reports whether a workload that is wholly on nodes in progress has its first replacement on the way to
-// a node. Its last pod will wait for that one, which would otherwise queue in the controllers and the scheduler
-// behind all the others.
-func (j *Judge) scouting(w *workload) bool {
-	sent, ok := j.Ledger.scouts[w.owner.UID]
-	return ok && j.now.Sub(sent) < scoutFor && !slices.ContainsFunc(w.pods, func(pod *corev1.Pod) bool {
-		node := j.view.Node(pod.Spec.NodeName)
-		return cluster.Unschedulable(pod) || node != nil && !cluster.HasTaint(node, v1alpha1.DrainingTaint)
-	})
 }
 
 // makeWay handles a pod that waiting cannot help: a lone one, or one behind a closed budget. It returns false where
@@ -129,8 +116,8 @@ func (j *Judge) Begin(call *Call) {
 	if w != nil && call.Action == Evict {
 		if len(w.sets) == 0 {
 			j.Ledger.sizes[w.owner.UID] = size{w.desired, j.now}
-		} else if _, sent := j.Ledger.scouts[w.owner.UID]; !sent {
-			j.Ledger.scouts[w.owner.UID] = j.now
+		} else {
+			j.noteScout(w, call.Pod)
 		}
 	}
 	if b != nil && call.Action == Evict {
