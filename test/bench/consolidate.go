@@ -14,6 +14,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -173,7 +174,14 @@ func (j *shrinkJob) awaitEnd(ctx context.Context, done func(context.Context, *sh
 	if j.lastRemoval.IsZero() {
 		j.left, j.lastRemoval = len(j.fleet.Nodes), j.began
 	}
-	events, err := j.sandbox.Client.Watch(ctx, &corev1.NodeList{})
+	var nodes corev1.NodeList
+	if err := j.sandbox.Client.List(ctx, &nodes); err != nil {
+		return j.lastRemoval, false, ignoring(err, ctx.Err())
+	}
+	if len(nodes.Items) < j.left {
+		j.left, j.lastRemoval = len(nodes.Items), time.Now()
+	}
+	events, err := j.sandbox.Clientset.CoreV1().Nodes().Watch(ctx, metav1.ListOptions{ResourceVersion: nodes.ResourceVersion})
 	if err != nil {
 		return j.lastRemoval, false, err
 	}
@@ -184,7 +192,7 @@ func (j *shrinkJob) awaitEnd(ctx context.Context, done func(context.Context, *sh
 		select {
 		case event, open := <-events.ResultChan():
 			if !open && ctx.Err() == nil {
-				return j.lastRemoval, false, errors.New("the watch of nodes ended")
+				return j.awaitEnd(ctx, done) // The API server drops a watch that falls behind.
 			}
 			if event.Type == watch.Deleted {
 				j.left, j.lastRemoval = j.left-1, time.Now()
