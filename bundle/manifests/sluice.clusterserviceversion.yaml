@@ -773,7 +773,7 @@ spec:
                     memory: 2Gi
                   requests:
                     cpu: 100m
-                    memory: 128Mi
+                    memory: 256Mi
                 securityContext:
                   allowPrivilegeEscalation: false
                   capabilities:

@@ -74,10 +74,11 @@ spec:
             port: probes
           periodSeconds: 5
           timeoutSeconds: 5
+        # The request holds 1,000 nodes and 30,000 pods: see docs/benchmarks.md.
         resources:
           requests:
             cpu: 100m
-            memory: 128Mi
+            memory: 256Mi
           limits:
             memory: 2Gi
         securityContext:
