@@ -59,7 +59,8 @@ var _ = DescribeTable("A drain survives the failure of each write in turn, and a
 			Eventually(revived(drains)).Should(BeEmpty(), "write %d", n)
 			reached = writes.Load() > n
 			proxy.Reset()
-			Expect(manager.Start(ctx)).To(Succeed())
+			// The kill after the very last write may land only now, on a manager that is starting.
+			Eventually(manager.Start).WithArguments(ctx).Should(Succeed())
 			Expect(finish()).To(BeEmpty(), "write %d", n)
 			Expect(nodes()).To(HaveLen(nodesLeft), "write %d", n)
 		}
