@@ -78,6 +78,9 @@ func (p *pass) evict(due []*resident) {
 			continue
 		}
 		if r.Verdict = p.turn(r); r.Action == podrules.Wait || r.Action == podrules.Block {
+			if answer, ok := p.Ledger.Refusal(r.pod.UID); ok && answer.Effect == podrules.Unknown {
+				p.lookAgainAt(p.now.Add(v1alpha1.DefaultRetryInterval)) // The doubt runs out with no event to say so.
+			}
 			continue
 		}
 		spare--

@@ -57,7 +57,10 @@ func maxSurge(w *workload) int {
 }
 
 // roomToSurge counts the pods that exist, and those that the ReplicaSets are about to make.
-func (j *Judge) roomToSurge(w *workload) bool {
+func (j *Judge) roomToSurge(next *corev1.Pod, w *workload) bool {
+	if j.Ledger.releasing(next) {
+		return true // Its release went unanswered, and has its room already.
+	}
 	var released, promised int
 	for _, pod := range w.pods {
 		if cluster.Released(pod) {

@@ -76,7 +76,7 @@ func (j *Judge) makeWay(pod *corev1.Pod, b *budget, w *workload, lone bool) (Ver
 	case j.rules.Availability == v1alpha1.AvailabilityKeepOne:
 		return verdict(Wait, v1alpha1.ReasonLastReadyPod,
 			"the only pod of %s, so no other will become ready; add a replica, or set eviction.availability to Surge or BudgetsOnly", w), true
-	case !j.roomToSurge(w):
+	case !j.roomToSurge(pod, w):
 		return awaitSibling(w, v1alpha1.ReasonMaxSurge, w.String()+" is at its maxSurge"), true
 	}
 	return verdict(Release, v1alpha1.ReasonSurging, "starting its replacement first, so that %s keeps serving", w), true

@@ -104,6 +104,17 @@ func TestSurgesStayWithinMaxSurge(t *testing.T) {
 	g.Expect(counts).To(Equal(map[v1alpha1.Reason]int{v1alpha1.ReasonSurging: 2, v1alpha1.ReasonMaxSurge: 6}))
 }
 
+func TestAnUnansweredReleaseIsTriedAgain(t *testing.T) {
+	g, view := NewWithT(t), world(sandbox.Deployment("web").On("a").Obj())
+	first, pod := judge(g, view, spec{}), view.PodsOn("a")[0]
+	call := &Call{Action: Release, Pod: pod}
+	first.Begin(call)
+	first.Ledger.End(call, Answer{Effect: Unknown, RetryAt: now}, now)
+	second := judge(g, view, spec{})
+	second.Ledger = first.Ledger
+	g.Expect(second.Turn(pod).Action).To(Equal(Release))
+}
+
 func TestAPodThatItsReplicaSetIsAboutToDeleteIsNoStandIn(t *testing.T) {
 	g, view := NewWithT(t), world(sandbox.Deployment("web").On("a", "b").Obj())
 	cluster.All[*appsv1.ReplicaSet](view)[0].Spec.Replicas = new(int32(1))
