@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -50,14 +51,27 @@ func watchCluster(ctx context.Context, manager ctrl.Manager) (*cluster.View, err
 	if _, err := manager.GetCache().GetInformer(ctx, &corev1.ConfigMap{}); err != nil {
 		return nil, err
 	}
-	return cluster.Over(func(kind cluster.Object, indexers toolscache.Indexers) (toolscache.Indexer, error) {
+	return cluster.Over(func(kind cluster.Object, indexers toolscache.Indexers) (cluster.Store, error) {
 		informer, err := manager.GetCache().GetInformer(ctx, kind)
 		if err != nil {
 			return nil, fmt.Errorf("watching %T (are Sluice's CRDs installed?): %w", kind, err)
 		}
-		return informer.(toolscache.SharedIndexInformer).GetIndexer(), informer.AddIndexers(indexers)
+		store := &countedStore{Indexer: informer.(toolscache.SharedIndexInformer).GetIndexer()}
+		_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+			AddFunc:    func(any) { store.count.Add(1) },
+			DeleteFunc: func(any) { store.count.Add(-1) },
+		})
+		return store, errors.Join(err, informer.AddIndexers(indexers))
 	})
 }
+
+// countedStore counts events, since an informer's store tells its size only by copying all that it holds.
+type countedStore struct {
+	toolscache.Indexer
+	count atomic.Int64
+}
+
+func (s *countedStore) Len() int { return int(s.count.Load()) }
 
 func cachesFilled(informers cache.Cache) healthz.Checker {
 	return func(request *http.Request) error {

@@ -23,16 +23,22 @@ type Object interface {
 	runtime.Object
 }
 
+// Store holds the objects of one kind.
+type Store interface {
+	cache.Indexer
+	Len() int
+}
+
 // View answers questions about a cluster. Its objects are trimmed and shared: never change one. Lists are the
 // caller's own, in no particular order.
 type View struct {
-	stores map[reflect.Type]cache.Indexer
+	stores map[reflect.Type]Store
 }
 
 // Over returns a view of the stores that open gives for each kind. A store must come with the indexers asked for,
 // and with the usual one by namespace.
-func Over(open func(kind Object, indexers cache.Indexers) (cache.Indexer, error)) (*View, error) {
-	v := &View{stores: map[reflect.Type]cache.Indexer{}}
+func Over(open func(kind Object, indexers cache.Indexers) (Store, error)) (*View, error) {
+	v := &View{stores: map[reflect.Type]Store{}}
 	for _, kind := range Kinds() {
 		store, err := open(kind, indexersOf(kind))
 		if err != nil {
@@ -45,13 +51,17 @@ func Over(open func(kind Object, indexers cache.Indexers) (cache.Indexer, error)
 
 // Of returns a view, in memory, of these objects.
 func Of(objects ...Object) *View {
-	v, _ := Over(func(_ Object, indexers cache.Indexers) (cache.Indexer, error) {
+	v, _ := Over(func(_ Object, indexers cache.Indexers) (Store, error) {
 		indexers[cache.NamespaceIndex] = cache.MetaNamespaceIndexFunc
-		return cache.NewIndexer(cache.MetaNamespaceKeyFunc, indexers), nil
+		return memoryStore{cache.NewIndexer(cache.MetaNamespaceKeyFunc, indexers)}, nil
 	})
 	v.Put(objects...)
 	return v
 }
+
+type memoryStore struct{ cache.Indexer }
+
+func (s memoryStore) Len() int { return len(s.List()) }
 
 // Put trims objects in place and adds them to a view made by Of. It ignores kinds that no decision reads.
 func (v *View) Put(objects ...Object) {
@@ -87,6 +97,10 @@ func Get[T Object](v *View, namespace, name string) T {
 // All returns every object of a kind.
 func All[T Object](v *View) []T { return typed[T](storeOf[T](v).List()) }
 
+// Count returns how many objects of a kind there are. In the manager it takes constant time, and may trail All by the
+// events that are still being delivered.
+func Count[T Object](v *View) int { return storeOf[T](v).Len() }
+
 // In returns the objects of a kind in one namespace.
 func In[T Object](v *View, namespace string) []T {
 	return indexed[T](v, cache.NamespaceIndex, namespace)
@@ -119,7 +133,7 @@ func (v *View) AttachmentsOn(node string) []*storagev1.VolumeAttachment {
 	return indexed[*storagev1.VolumeAttachment](v, byNode, node)
 }
 
-func storeOf[T Object](v *View) cache.Indexer { return v.stores[reflect.TypeFor[T]()] }
+func storeOf[T Object](v *View) Store { return v.stores[reflect.TypeFor[T]()] }
 
 func indexed[T Object](v *View, index, value string) []T {
 	items, _ := storeOf[T](v).ByIndex(index, value) // Over made sure that the index exists.
