@@ -91,9 +91,9 @@ type ScaleDownPolicyStatus struct {
 	// +optional
 	PoolSize int32 `json:"poolSize"`
 
-	// RemovableNodes counts the nodes that the plan would take, in this round and later ones.
+	// RemovableCount counts the nodes that the plan would take, in this round and later ones.
 	// +optional
-	RemovableNodes int32 `json:"removableNodes"`
+	RemovableCount int32 `json:"removableCount"`
 
 	// ExcessNodes is the pool's spare CPU or memory, whichever is less, in nodes of its average size.
 	// +optional
@@ -129,13 +129,14 @@ type ScaleDownPolicyStatus struct {
 	// +optional
 	UnneededNodes []UnneededNode `json:"unneededNodes,omitempty"`
 
-	// UnremovableNodes says why nodes stay: 100 at most, those that a pod blocks first. `sluice why` has them all.
+	// UnremovableNodes says why the nodes outside the plan stay: 100 at most, those that a pod blocks first.
+	// `sluice why` has them all.
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic
 	// +optional
 	UnremovableNodes []UnremovableNode `json:"unremovableNodes,omitempty"`
 
-	// UnremovableReasons counts all the nodes that stay, by reason.
+	// UnremovableReasons counts all the nodes outside the plan, by reason.
 	// +kubebuilder:validation:MaxProperties=64
 	// +optional
 	UnremovableReasons map[Reason]int32 `json:"unremovableReasons,omitempty"`
@@ -194,15 +195,15 @@ type PoolNode struct {
 type ScaleDownNode struct {
 	PoolNode `json:",inline"`
 
-	// Pods counts the pods that have to move.
-	Pods int32 `json:"pods"`
+	// PodsToMove counts the pods that had to move when the plan was made. The NodeDrain shows how many have.
+	PodsToMove int32 `json:"podsToMove"`
 
-	// EvictedPods names them as namespace/name. The whole object lists 500 at most.
+	// PodNames names them as namespace/name. The whole object lists 500 at most.
 	// +kubebuilder:validation:MaxItems=500
 	// +kubebuilder:validation:items:MaxLength=317
 	// +listType=atomic
 	// +optional
-	EvictedPods []string `json:"evictedPods,omitempty"`
+	PodNames []string `json:"podNames,omitempty"`
 }
 
 // UnneededNode is a node that waits for its round.
@@ -213,6 +214,9 @@ type UnneededNode struct {
 
 	// Since is when it came into the plan.
 	Since metav1.Time `json:"since"`
+
+	// Reason is what it waits for.
+	Reason Reason `json:"reason"`
 }
 
 // UnremovableNode is a node that stays.

@@ -111,7 +111,7 @@ type ScaleDownPolicySpec struct {
 	// +optional
 	Groups NodeGroups `json:"groups,omitzero"`
 
-	// Windows are the times at which a round may start. Absent means always.
+	// Windows are the times at which a round may start, and the blackouts in which none does. Absent means always.
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
 	// +optional
@@ -165,8 +165,6 @@ type NodeGroups struct {
 // +kubebuilder:validation:XValidation:rule="self.?action.orValue('Drain') != 'Cordon'",message="a policy cannot only cordon; write action Drain or Delete"
 // +kubebuilder:validation:XValidation:rule="self.?action.orValue('Drain') != 'Delete' || has(self.deletion)",message="action Delete needs deletion.provider.type: NodeObject, ClusterAPI, AWS, Azure or GCE"
 // +kubebuilder:validation:XValidation:rule="self.?action.orValue('Drain') == 'Delete' || !has(self.deletion)",message="deletion is only for action Delete; write action: Delete, or remove deletion"
-// +kubebuilder:validation:XValidation:rule="!has(self.deletion) || !(true in [self.deletion.?replace.orValue(false), self.deletion.?onlyIfDown.orValue(false), self.deletion.?allowControlPlane.orValue(false)])",message="a policy only shrinks a pool of workers; remove deletion.replace, onlyIfDown and allowControlPlane"
-// +kubebuilder:validation:XValidation:rule="!self.?deletion.?atomic.orValue(false)",message="write groups.atomic instead of deletion.atomic"
 // +kubebuilder:validation:XValidation:rule="!has(self.eviction) || !has(self.eviction.podSelector)",message="a policy refuses eviction.podSelector, since the other pods would go with their node, outside their budgets"
 // +kubebuilder:validation:XValidation:rule="!has(self.eviction) || !('Leave' in [self.eviction.?barePods.orValue(\"\"), self.eviction.?localStorage.orValue(\"\"), self.eviction.?persistentVolumePods.orValue(\"\"), self.eviction.?systemCritical.orValue(\"\"), self.eviction.?returningPods.orValue(\"\")])",message="a policy refuses Leave for anything but daemonSetPods, since those pods would go with their node, outside their budgets; write Evict or Block"
 type ScaleDownDrain struct {
@@ -186,13 +184,41 @@ type ScaleDownDrain struct {
 	// +optional
 	NodeTimeout Duration `json:"nodeTimeout,omitempty"`
 
-	// Eviction says which pods move, and how.
+	// Eviction says which pods move, and how. Its defaults here interrupt nothing: lonePods Block, jobPods Wait,
+	// closedBudgets Block and systemCritical IfBudgeted. It takes no podSelector, and Leave only for daemonSetPods.
 	// +optional
 	Eviction Eviction `json:"eviction,omitzero"`
 
 	// Deletion says how the machines are removed. Required for Delete.
 	// +optional
-	Deletion *Deletion `json:"deletion,omitempty"`
+	Deletion *ScaleDownDeletion `json:"deletion,omitempty"`
+}
+
+// ScaleDownDeletion is the part of a NodeDrain's deletion that applies to shrinking a pool of workers.
+type ScaleDownDeletion struct {
+	// Provider owns the machines.
+	Provider Provider `json:"provider"`
+
+	ExitWaits `json:",inline"`
+
+	// BatchInterval is how long an emptied node waits for others of its round, to go with them in one provider call.
+	// Absent means no wait.
+	// +optional
+	BatchInterval Duration `json:"batchInterval,omitempty"`
+
+	// VolumeDetachTimeout is how long an emptied node waits for its volumes to detach. Absent means 5m.
+	// +optional
+	VolumeDetachTimeout Duration `json:"volumeDetachTimeout,omitempty"`
+
+	// AttachedVolumes is Block to give the node back when a volume is still attached at that timeout, or Proceed to
+	// delete it anyway. Absent means Block.
+	// +optional
+	AttachedVolumes AttachedVolumes `json:"attachedVolumes,omitempty"`
+
+	// LoadBalancerDelay is the wait between excluding a node from load balancers and evicting its pods. Absent
+	// means no wait.
+	// +optional
+	LoadBalancerDelay Duration `json:"loadBalancerDelay,omitempty"`
 }
 
 // ScaleDownPolicy shrinks a pool to the nodes that its pods need, by creating NodeDrains.
@@ -202,7 +228,7 @@ type ScaleDownDrain struct {
 // +kubebuilder:validation:XValidation:rule="size(self.metadata.name) <= 63",message="the name goes into a label of the policy's NodeDrains, so it may have 63 characters at most"
 // +kubebuilder:printcolumn:name="Result",type=string,JSONPath=`.status.result`
 // +kubebuilder:printcolumn:name="Nodes",type=integer,JSONPath=`.status.poolSize`
-// +kubebuilder:printcolumn:name="Removable",type=integer,JSONPath=`.status.removableNodes`
+// +kubebuilder:printcolumn:name="Removable",type=integer,JSONPath=`.status.removableCount`
 // +kubebuilder:printcolumn:name="Excess",type=number,JSONPath=`.status.excessNodes`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`

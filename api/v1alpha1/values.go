@@ -112,18 +112,23 @@ type Weekday string
 // +kubebuilder:validation:XValidation:rule="self.matches('^([01][0-9]|2[0-3]):[0-5][0-9]$')",message="write a time of day as HH:MM from 00:00 to 23:59, in quotes"
 type TimeOfDay string
 
-// Window is a time of the week in which nodes may start. A node that has started goes on when its window closes.
+// Window is a time of the week in which nodes may start, or in which none may. A node that has started goes on.
 type Window struct {
-	// Days on which the window opens. Absent means every day.
+	// Blackout makes this a time in which no node starts, whatever other windows allow. If every window is a
+	// blackout, all other times are open.
+	// +optional
+	Blackout bool `json:"blackout,omitempty"`
+
+	// Days on which the window begins. Absent means every day.
 	// +kubebuilder:validation:MaxItems=7
 	// +listType=set
 	// +optional
 	Days []Weekday `json:"days,omitempty"`
 
-	// Start is when the window opens.
+	// Start is when the window begins.
 	Start TimeOfDay `json:"start"`
 
-	// End is when it closes. An end that is not after the start lies in the next day.
+	// End is when it ends. An end that is not after the start lies in the next day.
 	End TimeOfDay `json:"end"`
 
 	// TimeZone is an IANA name, such as Europe/Berlin. Absent means UTC.

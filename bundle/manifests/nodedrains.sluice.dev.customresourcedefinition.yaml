@@ -665,11 +665,16 @@ spec:
                 description: Windows are the times at which nodes may start. Absent
                   means always.
                 items:
-                  description: Window is a time of the week in which nodes may start.
-                    A node that has started goes on when its window closes.
+                  description: Window is a time of the week in which nodes may start,
+                    or in which none may. A node that has started goes on.
                   properties:
+                    blackout:
+                      description: |-
+                        Blackout makes this a time in which no node starts, whatever other windows allow. If every window is a
+                        blackout, all other times are open.
+                      type: boolean
                     days:
-                      description: Days on which the window opens. Absent means every
+                      description: Days on which the window begins. Absent means every
                         day.
                       items:
                         description: Weekday is a day of the week.
@@ -686,8 +691,8 @@ spec:
                       type: array
                       x-kubernetes-list-type: set
                     end:
-                      description: End is when it closes. An end that is not after
-                        the start lies in the next day.
+                      description: End is when it ends. An end that is not after the
+                        start lies in the next day.
                       maxLength: 5
                       type: string
                       x-kubernetes-validations:
@@ -695,7 +700,7 @@ spec:
                           in quotes
                         rule: self.matches('^([01][0-9]|2[0-3]):[0-5][0-9]$')
                     start:
-                      description: Start is when the window opens.
+                      description: Start is when the window begins.
                       maxLength: 5
                       type: string
                       x-kubernetes-validations:

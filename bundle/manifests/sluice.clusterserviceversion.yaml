@@ -462,8 +462,8 @@ spec:
           this, such as 50%. Absent means any node whose pods fit elsewhere.
         displayName: Utilization Threshold
         path: utilizationThreshold
-      - description: Windows are the times at which a round may start. Absent means
-          always.
+      - description: Windows are the times at which a round may start, and the blackouts
+          in which none does. Absent means always.
         displayName: Windows
         path: windows
       statusDescriptors:
@@ -507,10 +507,10 @@ spec:
           the control plane.
         displayName: Pool Size
         path: poolSize
-      - description: RemovableNodes counts the nodes that the plan would take, in
+      - description: RemovableCount counts the nodes that the plan would take, in
           this round and later ones.
-        displayName: Removable Nodes
-        path: removableNodes
+        displayName: Removable Count
+        path: removableCount
       - description: RemovedNodeGroups are the groups of which the last round has
           left no node in service.
         displayName: Removed Node Groups
@@ -530,11 +530,12 @@ spec:
           carry the taint sluice.dev/unneeded.
         displayName: Unneeded Nodes
         path: unneededNodes
-      - description: 'UnremovableNodes says why nodes stay: 100 at most, those that
-          a pod blocks first. `sluice why` has them all.'
+      - description: 'UnremovableNodes says why the nodes outside the plan stay: 100
+          at most, those that a pod blocks first. `sluice why` has them all.'
         displayName: Unremovable Nodes
         path: unremovableNodes
-      - description: UnremovableReasons counts all the nodes that stay, by reason.
+      - description: UnremovableReasons counts all the nodes outside the plan, by
+          reason.
         displayName: Unremovable Reasons
         path: unremovableReasons
       version: v1alpha1

@@ -15,7 +15,7 @@ import (
 
 // outlook is a plan as plan prints it. Programs read its JSON, so its fields keep their names.
 type outlook struct {
-	RemovableNodes int           `json:"removableNodes"`
+	RemovableCount int           `json:"removableCount"`
 	MovedPods      int           `json:"movedPods"`
 	ExcessNodes    float64       `json:"excessNodes"`
 	Freed          capacity      `json:"freed"`
@@ -60,7 +60,7 @@ func outlookOf(view *cluster.View, plan *surplus.Plan) outlook {
 	for _, n := range plan.Nodes {
 		o.Nodes = append(o.Nodes, nodeOutlookOf(view, n))
 		if n.Goes {
-			o.RemovableNodes++
+			o.RemovableCount++
 			o.MovedPods += len(n.Moves)
 			freed.Add(n.Allocatable)
 		}
@@ -107,16 +107,16 @@ func (o outlook) print(w io.Writer) {
 		}
 	}
 	t.print(w)
-	if o.RemovableNodes < len(o.Nodes) {
+	if o.RemovableCount < len(o.Nodes) {
 		say(w, "")
 		o.printCauses(w)
 	}
 	say(w, "")
-	if o.RemovableNodes == 0 {
+	if o.RemovableCount == 0 {
 		say(w, "No node can go, of %d.", len(o.Nodes))
 		return
 	}
-	say(w, "%d of %s can go, by moving %s. That frees %s CPUs and %s GiB.", o.RemovableNodes, report.Count(len(o.Nodes), "node"),
+	say(w, "%d of %s can go, by moving %s. That frees %s CPUs and %s GiB.", o.RemovableCount, report.Count(len(o.Nodes), "node"),
 		report.Count(o.MovedPods, "pod"), tenths(float64(o.Freed.CPUMillis)/1000), tenths(float64(o.Freed.MemoryBytes)/(1<<30)))
 	before, after := o.overall(func(n nodeOutlook) *v1alpha1.Utilization { return &n.Before }), o.overall(func(n nodeOutlook) *v1alpha1.Utilization { return n.After })
 	say(w, "CPU requested     %s  ->  %s", gauge(before.CPU), gauge(after.CPU))

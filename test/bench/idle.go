@@ -120,7 +120,7 @@ func watchWithPolicy(ctx context.Context, b *bench, _ *sync.WaitGroup) (int, err
 		for _, node := range nodes.Items {
 			tainted += len(node.Spec.Taints)
 		}
-		if planned := int(policy.Status.RemovableNodes); planned == 0 || tainted != planned {
+		if planned := int(policy.Status.RemovableCount); planned == 0 || tainted != planned {
 			return fmt.Errorf("%d nodes are in the plan and %d are tainted: %v", planned, tainted, policy.Status.Conditions)
 		}
 		return nil

@@ -65,7 +65,7 @@ func policyDone(ctx context.Context, j *shrinkJob) (bool, error) {
 	}
 	var policy v1alpha1.ScaleDownPolicy
 	err := j.sandbox.Client.Get(ctx, client.ObjectKey{Name: benchPolicy}, &policy)
-	return policy.Status.Result == v1alpha1.ScaleDownNoNodeDeleted && policy.Status.RemovableNodes == 0, err
+	return policy.Status.Result == v1alpha1.ScaleDownNoNodeDeleted && policy.Status.RemovableCount == 0, err
 }
 
 var stallAfter = flag.Duration("stall-after", 30*time.Second, "how long without removing a node the reference or Cluster Autoscaler is taken to have ended")

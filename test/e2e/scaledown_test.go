@@ -62,7 +62,7 @@ func (s shrinking) says(result v1alpha1.ScaleDownResult, reason v1alpha1.Reason)
 // rests waits until the policy has made this many drains and can remove nothing more.
 func (s shrinking) rests(rounds int32) {
 	GinkgoHelper()
-	Eventually(s.status).Should(And(HaveField("Round", rounds), HaveField("Result", v1alpha1.ScaleDownNoNodeDeleted), HaveField("RemovableNodes", BeZero())))
+	Eventually(s.status).Should(And(HaveField("Round", rounds), HaveField("Result", v1alpha1.ScaleDownNoNodeDeleted), HaveField("RemovableCount", BeZero())))
 }
 
 func (s shrinking) stays(node string) v1alpha1.UnremovableNode {
@@ -163,7 +163,7 @@ var _ = Describe("A ScaleDownPolicy", func() {
 			sandbox.Deployment("spread").On("a", "keep").AntiAffinity(corev1.LabelOSStable).Obj())
 		policy := shrink("pool", v1alpha1.ActionDrain, func(s *shrinkSpec) { s.DryRun = true })
 		policy.says(v1alpha1.ScaleDownNoNodeDeleted, v1alpha1.ReasonDryRun)
-		Eventually(policy.status).Should(HaveField("ScaledDownNodes", ConsistOf(And(HaveField("Name", "b"), HaveField("EvictedPods", ConsistOf(HavePrefix("default/web-")))))))
+		Eventually(policy.status).Should(HaveField("ScaledDownNodes", ConsistOf(And(HaveField("Name", "b"), HaveField("PodNames", ConsistOf(HavePrefix("default/web-")))))))
 		Eventually(policy.stays).WithArguments("a").Should(And(
 			HaveField("Reason", v1alpha1.ReasonBlockedByPod), HaveField("BlockingPod.Message", ContainSubstring("budget default/guarded")),
 			HaveField("OtherBlockingPods", ConsistOf(HaveField("Message", ContainSubstring("anti-affinity"))))))

@@ -46,12 +46,11 @@ var _ = Describe("Applying a ScaleDownPolicy", func() {
 			selector + "drain: {action: Delete}":                                 "needs deletion.provider.type",
 			selector + "drain: {eviction: {barePods: Leave}}":                    "refuses Leave",
 			selector + "windows: [{start: '9:00', end: '17'}]":                   "HH:MM",
-			deletion + "replace: true}}":                                         "only shrinks a pool",
-			deletion + "atomic: true}}":                                          "write groups.atomic",
+			deletion + "replace: true}}":                                         `unknown field "spec.drain.deletion.replace"`,
 			selector + "drain: {deletion: {provider: {type: AWS}}}":              "deletion is only for action Delete",
 			selector + "drain: {eviction: {podSelector: {matchLabels: {a: b}}}}": "refuses eviction.podSelector",
 		} {
-			Expect(sb.Client.Create(ctx, written("bad", spec))).To(MatchError(ContainSubstring(message)), spec)
+			Expect(sb.Client.Create(ctx, written("bad", spec), client.FieldValidation("Strict"))).To(MatchError(ContainSubstring(message)), spec)
 		}
 		Expect(sb.Client.Create(ctx, written(strings.Repeat("n", 64), selector))).To(MatchError(ContainSubstring("63 characters")))
 	})

@@ -302,7 +302,7 @@ func Policy(name string, action v1alpha1.Action) *v1alpha1.ScaleDownPolicy {
 		MaxNodesPerRound: new(intstr.FromString("100%")), Drain: v1alpha1.ScaleDownDrain{Action: action},
 	}}
 	if action == v1alpha1.ActionDelete {
-		policy.Spec.Drain.Deletion = &v1alpha1.Deletion{Provider: v1alpha1.Provider{Type: v1alpha1.ProviderNodeObject}}
+		policy.Spec.Drain.Deletion = &v1alpha1.ScaleDownDeletion{Provider: v1alpha1.Provider{Type: v1alpha1.ProviderNodeObject}}
 	}
 	return policy
 }

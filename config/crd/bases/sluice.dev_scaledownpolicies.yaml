@@ -25,7 +25,7 @@ spec:
     - jsonPath: .status.poolSize
       name: Nodes
       type: integer
-    - jsonPath: .status.removableNodes
+    - jsonPath: .status.removableCount
       name: Removable
       type: integer
     - jsonPath: .status.excessNodes
@@ -121,17 +121,9 @@ spec:
                     description: Deletion says how the machines are removed. Required
                       for Delete.
                     properties:
-                      allowControlPlane:
-                        description: AllowControlPlane permits deleting control-plane
-                          nodes.
-                        type: boolean
-                      atomic:
-                        description: Atomic deletes no machine until all may go, and
-                          gives every node back if one fails first.
-                        type: boolean
                       attachedVolumes:
                         description: |-
-                          AttachedVolumes is Block to fail the node when a volume is still attached at that timeout, or Proceed to
+                          AttachedVolumes is Block to give the node back when a volume is still attached at that timeout, or Proceed to
                           delete it anyway. Absent means Block.
                         enum:
                         - Block
@@ -139,8 +131,8 @@ spec:
                         type: string
                       batchInterval:
                         description: |-
-                          BatchInterval is how long a drained node waits for others of its group, to go with them in one provider
-                          call. Absent means no wait.
+                          BatchInterval is how long an emptied node waits for others of its round, to go with them in one provider call.
+                          Absent means no wait.
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
@@ -175,10 +167,6 @@ spec:
                         - Block
                         - Destroy
                         type: string
-                      onlyIfDown:
-                        description: OnlyIfDown gives a node back if it is Ready and
-                          reachable at any time before its deletion begins.
-                        type: boolean
                       provider:
                         description: Provider owns the machines.
                         properties:
@@ -206,10 +194,6 @@ spec:
                         x-kubernetes-validations:
                         - message: NodeObject takes no credentials; remove secretName
                           rule: self.type != 'NodeObject' || !has(self.secretName)
-                      replace:
-                        description: Replace keeps the group at its size, so that
-                          it makes a new machine. Absent means that the group shrinks.
-                        type: boolean
                       timeout:
                         description: Timeout is how long the provider may take. Past
                           it the node fails and stays cordoned. Absent means 5m.
@@ -222,7 +206,7 @@ spec:
                             as 90s or 1h30m
                           rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                       volumeDetachTimeout:
-                        description: VolumeDetachTimeout is how long a drained node
+                        description: VolumeDetachTimeout is how long an emptied node
                           waits for its volumes to detach. Absent means 5m.
                         maxLength: 32
                         type: string
@@ -234,7 +218,9 @@ spec:
                     - provider
                     type: object
                   eviction:
-                    description: Eviction says which pods move, and how.
+                    description: |-
+                      Eviction says which pods move, and how. Its defaults here interrupt nothing: lonePods Block, jobPods Wait,
+                      closedBudgets Block and systemCritical IfBudgeted. It takes no podSelector, and Leave only for daemonSetPods.
                     properties:
                       availability:
                         description: |-
@@ -557,12 +543,6 @@ spec:
                 - message: 'deletion is only for action Delete; write action: Delete,
                     or remove deletion'
                   rule: self.?action.orValue('Drain') == 'Delete' || !has(self.deletion)
-                - message: a policy only shrinks a pool of workers; remove deletion.replace,
-                    onlyIfDown and allowControlPlane
-                  rule: '!has(self.deletion) || !(true in [self.deletion.?replace.orValue(false),
-                    self.deletion.?onlyIfDown.orValue(false), self.deletion.?allowControlPlane.orValue(false)])'
-                - message: write groups.atomic instead of deletion.atomic
-                  rule: '!self.?deletion.?atomic.orValue(false)'
                 - message: a policy refuses eviction.podSelector, since the other
                     pods would go with their node, outside their budgets
                   rule: '!has(self.eviction) || !has(self.eviction.podSelector)'
@@ -755,14 +735,19 @@ spec:
                 - message: write a percentage from 1% to 100%
                   rule: 'type(self) == int ? self >= 1 && self <= 100 : self.matches(''^(100|[1-9][0-9]?)%$'')'
               windows:
-                description: Windows are the times at which a round may start. Absent
-                  means always.
+                description: Windows are the times at which a round may start, and
+                  the blackouts in which none does. Absent means always.
                 items:
-                  description: Window is a time of the week in which nodes may start.
-                    A node that has started goes on when its window closes.
+                  description: Window is a time of the week in which nodes may start,
+                    or in which none may. A node that has started goes on.
                   properties:
+                    blackout:
+                      description: |-
+                        Blackout makes this a time in which no node starts, whatever other windows allow. If every window is a
+                        blackout, all other times are open.
+                      type: boolean
                     days:
-                      description: Days on which the window opens. Absent means every
+                      description: Days on which the window begins. Absent means every
                         day.
                       items:
                         description: Weekday is a day of the week.
@@ -779,8 +764,8 @@ spec:
                       type: array
                       x-kubernetes-list-type: set
                     end:
-                      description: End is when it closes. An end that is not after
-                        the start lies in the next day.
+                      description: End is when it ends. An end that is not after the
+                        start lies in the next day.
                       maxLength: 5
                       type: string
                       x-kubernetes-validations:
@@ -788,7 +773,7 @@ spec:
                           in quotes
                         rule: self.matches('^([01][0-9]|2[0-3]):[0-5][0-9]$')
                     start:
-                      description: Start is when the window opens.
+                      description: Start is when the window begins.
                       maxLength: 5
                       type: string
                       x-kubernetes-validations:
@@ -1066,8 +1051,8 @@ spec:
                   without the control plane.
                 format: int32
                 type: integer
-              removableNodes:
-                description: RemovableNodes counts the nodes that the plan would take,
+              removableCount:
+                description: RemovableCount counts the nodes that the plan would take,
                   in this round and later ones.
                 format: int32
                 type: integer
@@ -1104,15 +1089,6 @@ spec:
                 items:
                   description: ScaleDownNode is a node that goes.
                   properties:
-                    evictedPods:
-                      description: EvictedPods names them as namespace/name. The whole
-                        object lists 500 at most.
-                      items:
-                        maxLength: 317
-                        type: string
-                      maxItems: 500
-                      type: array
-                      x-kubernetes-list-type: atomic
                     group:
                       description: Group is the value of the node's groups.label.
                       maxLength: 63
@@ -1121,8 +1097,18 @@ spec:
                       description: Name is the Node's name.
                       maxLength: 253
                       type: string
-                    pods:
-                      description: Pods counts the pods that have to move.
+                    podNames:
+                      description: PodNames names them as namespace/name. The whole
+                        object lists 500 at most.
+                      items:
+                        maxLength: 317
+                        type: string
+                      maxItems: 500
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    podsToMove:
+                      description: PodsToMove counts the pods that had to move when
+                        the plan was made. The NodeDrain shows how many have.
                       format: int32
                       type: integer
                     utilization:
@@ -1149,7 +1135,7 @@ spec:
                       type: object
                   required:
                   - name
-                  - pods
+                  - podsToMove
                   - utilization
                   type: object
                 maxItems: 500
@@ -1165,20 +1151,26 @@ spec:
                       description: Name is the Node's name.
                       maxLength: 253
                       type: string
+                    reason:
+                      description: Reason is what it waits for.
+                      maxLength: 64
+                      type: string
                     since:
                       description: Since is when it came into the plan.
                       format: date-time
                       type: string
                   required:
                   - name
+                  - reason
                   - since
                   type: object
                 maxItems: 5000
                 type: array
                 x-kubernetes-list-type: atomic
               unremovableNodes:
-                description: 'UnremovableNodes says why nodes stay: 100 at most, those
-                  that a pod blocks first. `sluice why` has them all.'
+                description: |-
+                  UnremovableNodes says why the nodes outside the plan stay: 100 at most, those that a pod blocks first.
+                  `sluice why` has them all.
                 items:
                   description: UnremovableNode is a node that stays.
                   properties:
@@ -1291,8 +1283,8 @@ spec:
                 additionalProperties:
                   format: int32
                   type: integer
-                description: UnremovableReasons counts all the nodes that stay, by
-                  reason.
+                description: UnremovableReasons counts all the nodes outside the plan,
+                  by reason.
                 maxProperties: 64
                 type: object
             type: object

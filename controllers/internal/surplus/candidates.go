@@ -113,7 +113,7 @@ func (p *planner) forecast(n *node) {
 		n.load.Add(p.sim.Requests(pod))
 	}
 	for _, pod := range f.Pods {
-		p.wakeAt(pod.Until)
+		p.alarm.Set(pod.Until)
 		n.busy = n.busy || pod.Action != podrules.Skip && !cluster.Daemon(pod.Pod)
 		blocker := podrules.Blocker{Pod: pod.Pod, Reason: pod.Reason, Message: pod.Message}
 		switch {

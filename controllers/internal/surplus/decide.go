@@ -60,7 +60,7 @@ func Decide(view *cluster.View, policy *v1alpha1.ScaleDownPolicy, now time.Time,
 	p.status.PoolSize = int32(p.count(func(n *node) bool { return n.member }))
 	p.status.RemovedNodeGroups = p.removedGroups()
 	p.tidyBackoffs()
-	d.Status, d.Wake = p.status, p.wake
+	d.Status, d.Wake = p.status, p.alarm.Next()
 	return d
 }
 
@@ -151,19 +151,18 @@ func (n *node) poolNode() v1alpha1.PoolNode {
 
 func (p *planner) recordPlan() {
 	s := &p.status
-	s.ExcessNodes, s.RemovableNodes = p.excess(), int32(size(p.victims))
+	s.ExcessNodes, s.RemovableCount = p.excess(), int32(size(p.victims))
 	s.UnneededNodes, s.UnremovableNodes, s.UnremovableReasons = nil, nil, nil
 	var going, staying []*node
 	for _, n := range p.nodes {
 		if n.Goes {
 			going = append(going, n)
+		} else {
+			staying = append(staying, n)
 		}
 		// A pause adds no taint.
 		if n.Goes && n.Reason != "" && (!p.Paused || !n.since.IsZero()) {
-			s.UnneededNodes = append(s.UnneededNodes, v1alpha1.UnneededNode{Name: n.Name, Since: metav1.NewTime(p.unneededSince(n))})
-		}
-		if n.Reason != "" && (!n.Goes || !p.spec.DryRun) {
-			staying = append(staying, n)
+			s.UnneededNodes = append(s.UnneededNodes, v1alpha1.UnneededNode{Name: n.Name, Since: metav1.NewTime(p.unneededSince(n)), Reason: n.Reason})
 		}
 	}
 	s.UnneededNodes = head(s.UnneededNodes, v1alpha1.MaxUnneededNodes)
@@ -224,11 +223,11 @@ func (p *planner) recordScaledDown(nodes []*node) {
 	room := v1alpha1.MaxPodResults
 	for _, n := range head(nodes, v1alpha1.MaxScaledDownNodes) {
 		pods := cluster.Sorted(p.movingFrom(n.Name))
-		entry := v1alpha1.ScaleDownNode{PoolNode: n.poolNode(), Pods: int32(len(pods))}
+		entry := v1alpha1.ScaleDownNode{PoolNode: n.poolNode(), PodsToMove: int32(len(pods))}
 		for _, pod := range head(pods, room) {
-			entry.EvictedPods = append(entry.EvictedPods, cluster.Name(pod))
+			entry.PodNames = append(entry.PodNames, cluster.Name(pod))
 		}
-		room -= len(entry.EvictedPods)
+		room -= len(entry.PodNames)
 		p.status.ScaledDownNodes = append(p.status.ScaledDownNodes, entry)
 	}
 }

@@ -168,7 +168,16 @@ var _ = Describe("A round", func() {
 				SystemCritical: v1alpha1.IfBudgeted, LonePods: v1alpha1.Block, JobPods: v1alpha1.Wait, ClosedBudgets: v1alpha1.Block,
 			})))
 		Expect(d.Status.Result).To(Equal(v1alpha1.ScaleDownNodeDeleteStarted))
-		Expect(d.Status.ScaledDownNodes).To(HaveExactElements(And(HaveField("Utilization.CPU", int32(25)), HaveField("EvictedPods", HaveLen(1)))))
+		Expect(d.Status.ScaledDownNodes).To(HaveExactElements(And(HaveField("Utilization.CPU", int32(25)), HaveField("PodNames", HaveLen(1)))))
+	})
+
+	It("carries every setting of the policy's deletion", func() {
+		const settings = `{"provider": {"type": "AWS", "secretName": "aws"}, "timeout": "1s", "hookTimeout": "2s", "localVolumes": "Destroy",
+			"batchInterval": "3s", "volumeDetachTimeout": "4s", "attachedVolumes": "Proceed", "loadBalancerDelay": "5s"}`
+		s := newStory(node("a").Obj(), kept("b").Obj())
+		s.policy.Spec.Drain.Action = v1alpha1.ActionDelete
+		Expect(json.Unmarshal([]byte(settings), &s.policy.Spec.Drain.Deletion)).To(Succeed())
+		Expect(json.Marshal(s.step().Create.Spec.Deletion)).To(MatchJSON(settings))
 	})
 
 	It("is not started twice when its status was lost", func() {
@@ -283,7 +292,8 @@ var _ = Describe("A policy's history", func() {
 		policy.Spec.UnneededFor = "1h"
 		status := surplus.Decide(world(all...), policy, now, surplus.Options{}).Status
 		Expect(status.UnremovableNodes).To(And(HaveLen(v1alpha1.MaxUnremovableNodes), HaveEach(HaveField("OtherBlockingPods", HaveLen(4)))))
-		Expect(status.UnremovableReasons).To(Equal(map[v1alpha1.Reason]int32{v1alpha1.ReasonBlockedByPod: 750, v1alpha1.ReasonNotUnneededLongEnough: 750}))
+		Expect(status.UnremovableReasons).To(Equal(map[v1alpha1.Reason]int32{v1alpha1.ReasonBlockedByPod: 750}))
+		Expect(status.UnneededNodes).To(And(HaveLen(750), HaveEach(HaveField("Reason", v1alpha1.ReasonNotUnneededLongEnough))))
 		encoded, err := json.Marshal(status)
 		Expect(len(encoded), err).To(BeNumerically("<", 500<<10))
 	})

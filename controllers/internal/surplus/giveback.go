@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/controllers/internal/cluster"
+	"github.com/sluice-operator/sluice/controllers/internal/members"
 	"github.com/sluice-operator/sluice/controllers/internal/placement"
 	"github.com/sluice-operator/sluice/controllers/internal/podrules"
 	"github.com/sluice-operator/sluice/controllers/internal/report"
@@ -27,8 +28,8 @@ func (p *planner) giveBack() []GiveBack {
 	var nodes []*node
 	drainOf := map[string]*v1alpha1.NodeDrain{}
 	for _, drain := range p.drains {
-		for _, name := range membersOf(p.view, drain) {
-			if phase := phaseIn(drain, name); drain.DeletionTimestamp == nil && phase != v1alpha1.NodePhaseDeleting && !phase.Ended() {
+		for _, name := range members.Of(p.view, drain) {
+			if phase := members.Phase(drain, name); drain.DeletionTimestamp == nil && phase != v1alpha1.NodePhaseDeleting && !phase.Ended() {
 				nodes, drainOf[name] = append(nodes, p.reconsider(drain, name, phase)), drain
 			}
 		}
@@ -127,8 +128,8 @@ func (p *planner) keepFloors(units []*unit, nodes []*node) []*unit {
 		}
 	}
 	return slices.DeleteFunc(units, func(u *unit) bool {
-		members := slices.DeleteFunc(slices.Clone(u.nodes), func(n *node) bool { return !n.member })
-		for _, n := range members {
+		pooled := slices.DeleteFunc(slices.Clone(u.nodes), func(n *node) bool { return !n.member })
+		for _, n := range pooled {
 			f.add(n, -1)
 			if reason, message := f.broken(n); reason != "" {
 				u.stay(reason, message)
@@ -137,7 +138,7 @@ func (p *planner) keepFloors(units []*unit, nodes []*node) []*unit {
 		if u.nodes[0].Reason == "" {
 			return false
 		}
-		for _, n := range members {
+		for _, n := range pooled {
 			f.add(n, 1)
 		}
 		return true

@@ -17,6 +17,7 @@ import (
 	"github.com/sluice-operator/sluice/controllers/internal/claim"
 	"github.com/sluice-operator/sluice/controllers/internal/cluster"
 	"github.com/sluice-operator/sluice/controllers/internal/report"
+	"github.com/sluice-operator/sluice/controllers/internal/timing"
 )
 
 const (
@@ -150,7 +151,7 @@ func (p *planner) keepResults(results []v1alpha1.ScaleDownNodeResult) {
 	})
 	results = head(results, v1alpha1.MaxNodeDeleteResults)
 	for _, r := range results {
-		p.wakeAt(r.Time.Add(resultsKeptFor))
+		p.alarm.Set(r.Time.Add(resultsKeptFor))
 	}
 	if !equality.Semantic.DeepEqual(results, p.policy.Status.NodeDeleteResults) {
 		p.status.NodeDeleteResultsAsOf = new(report.Stamp(p.now))
@@ -175,8 +176,8 @@ const minBackoff = 5 * time.Second
 func (p *planner) backoffOf(node *corev1.Node) (until time.Time, failures int32) {
 	for _, b := range p.status.Backoffs {
 		if b.UID == node.UID {
-			wait := min(max(p.spec.Cooldown.AfterFailure.Or(v1alpha1.DefaultAfterFailure), minBackoff), maxBackoff)
-			return b.Time.Add(min(wait<<min(max(b.Failures, 0), 15), maxBackoff)), b.Failures
+			pause := max(p.spec.Cooldown.AfterFailure.Or(v1alpha1.DefaultAfterFailure), minBackoff)
+			return b.Time.Add(timing.Backoff(2*pause, maxBackoff, b.Failures)), b.Failures
 		}
 	}
 	return time.Time{}, 0

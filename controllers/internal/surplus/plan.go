@@ -14,6 +14,7 @@ import (
 	"github.com/sluice-operator/sluice/controllers/internal/placement"
 	"github.com/sluice-operator/sluice/controllers/internal/podrules"
 	"github.com/sluice-operator/sluice/controllers/internal/report"
+	"github.com/sluice-operator/sluice/controllers/internal/timing"
 )
 
 // Options are what a plan depends on besides the cluster and the policy.
@@ -93,8 +94,7 @@ type planner struct {
 	byName  map[string]*node
 	hold    Hold
 	victims []*unit
-	// wake is when time alone will change something.
-	wake time.Time
+	alarm   timing.Alarm
 }
 
 // node is a Node of the pool.
@@ -130,7 +130,7 @@ func (n *node) stay(reason v1alpha1.Reason, format string, args ...any) {
 func newPlanner(view *cluster.View, policy *v1alpha1.ScaleDownPolicy, now time.Time, options Options) (*planner, error) {
 	p := &planner{
 		Options: options, view: view, policy: policy, spec: &policy.Spec, now: now, sim: placement.New(view),
-		status: *policy.Status.DeepCopy(), drains: drainsOf(view, policy), byName: map[string]*node{},
+		status: *policy.Status.DeepCopy(), drains: drainsOf(view, policy), byName: map[string]*node{}, alarm: timing.NewAlarm(now),
 	}
 	var err error
 	if p.judge, err = podrules.New(view, drainSpec(p.spec), now); err != nil {
@@ -145,16 +145,9 @@ func newPlanner(view *cluster.View, policy *v1alpha1.ScaleDownPolicy, now time.T
 	return p, err
 }
 
-func (p *planner) wakeAt(t time.Time) {
-	if t.After(p.now) && (p.wake.IsZero() || t.Before(p.wake)) {
-		p.wake = t
-	}
-}
-
 // before reports whether a wait that ends at t is still running, and if so asks to be woken then.
 func (p *planner) before(t time.Time) bool {
-	p.wakeAt(t)
-	return !p.IgnoreWaits && p.now.Before(t)
+	return !p.alarm.Reached(t) && !p.IgnoreWaits
 }
 
 // attempts bounds how often other nodes are tried in place of those that the simulation refused.

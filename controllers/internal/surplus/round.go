@@ -59,7 +59,7 @@ func (p *planner) findHold() (Hold, error) {
 	case p.Paused:
 		return hold(v1alpha1.ReasonPaused, "ConfigMap %s pauses all drains", v1alpha1.ConfigMapName), nil
 	case p.before(opens):
-		return hold(v1alpha1.ReasonOutsideWindow, "the next window opens at %s", v1alpha1.TimestampOf(opens)), nil
+		return hold(v1alpha1.ReasonOutsideWindow, "its windows next let a round start at %s", v1alpha1.TimestampOf(opens)), nil
 	}
 	return p.cooldown(), nil
 }
@@ -186,7 +186,17 @@ func drainSpec(policy *v1alpha1.ScaleDownPolicySpec) *v1alpha1.NodeDrainSpec {
 		Action: cmp.Or(template.Action, v1alpha1.ActionDrain), NodeTimeout: template.NodeTimeout,
 		MaxConcurrent: cmp.Or(template.MaxConcurrent, new(intstr.FromString("100%"))),
 		OnFailure:     v1alpha1.OnFailureRelease, Placement: v1alpha1.PlacementRequire, HoldAutoscalers: new(false),
-		Eviction: template.Eviction, Deletion: template.Deletion,
+		Eviction: template.Eviction, Deletion: deletionOf(template.Deletion),
+	}
+}
+
+func deletionOf(d *v1alpha1.ScaleDownDeletion) *v1alpha1.Deletion {
+	if d == nil {
+		return nil
+	}
+	return &v1alpha1.Deletion{
+		Provider: d.Provider, ExitWaits: d.ExitWaits, BatchInterval: d.BatchInterval, VolumeDetachTimeout: d.VolumeDetachTimeout,
+		AttachedVolumes: d.AttachedVolumes, LoadBalancerDelay: d.LoadBalancerDelay,
 	}
 }
 

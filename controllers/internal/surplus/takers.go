@@ -6,11 +6,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/controllers/internal/claim"
 	"github.com/sluice-operator/sluice/controllers/internal/cluster"
+	"github.com/sluice-operator/sluice/controllers/internal/members"
 	"github.com/sluice-operator/sluice/controllers/internal/placement"
 	"github.com/sluice-operator/sluice/controllers/internal/podrules"
 )
@@ -51,7 +51,7 @@ func takersOf(view *cluster.View, policy *v1alpha1.ScaleDownPolicy) map[string]t
 		if t.own = metav1.IsControlledBy(drain, policy); t.own {
 			t.reason = v1alpha1.ReasonBeingRemoved
 		}
-		for _, name := range membersOf(view, drain) {
+		for _, name := range members.Of(view, drain) {
 			add(name, t)
 		}
 	}
@@ -69,56 +69,6 @@ func takersOf(view *cluster.View, policy *v1alpha1.ScaleDownPolicy) map[string]t
 		}
 	}
 	return takers
-}
-
-// membersOf returns the nodes that a drain holds or has yet to take.
-func membersOf(view *cluster.View, drain *v1alpha1.NodeDrain) []string {
-	if drain.Spec.DryRun {
-		return nil
-	}
-	var names []string
-	if len(drain.Status.Nodes) == 0 && !drain.Status.Phase.Finished() {
-		names = askedFor(view, drain)
-	}
-	for _, member := range drain.Status.Nodes {
-		node := view.Node(member.Name)
-		if node == nil || node.UID != member.UID {
-			continue
-		}
-		c, _ := claim.Read(node) // A claim that cannot be read is a taker of its own.
-		stage := c.Holder(drain.UID).Stage
-		if stage != "" && stage != claim.Queued || !member.Phase.Ended() && !drain.Status.Phase.Finished() {
-			names = append(names, member.Name)
-		}
-	}
-	return slices.DeleteFunc(names, func(name string) bool { return released(drain, name) })
-}
-
-func askedFor(view *cluster.View, drain *v1alpha1.NodeDrain) (names []string) {
-	for _, name := range drain.Spec.NodeNames {
-		names = append(names, string(name))
-	}
-	if drain.Spec.NodeSelector == nil {
-		return names
-	}
-	if selector, err := drain.Spec.NodeSelector.Compile(); err == nil && drain.Status.ObservedGeneration < drain.Generation {
-		for _, node := range cluster.All[*corev1.Node](view) {
-			if selector.Matches(labels.Set(node.Labels)) {
-				names = append(names, node.Name)
-			}
-		}
-	}
-	return names
-}
-
-// released reports whether a node is being given back. One that is Deleting cannot be.
-func released(drain *v1alpha1.NodeDrain, name string) bool {
-	return slices.Contains(drain.Spec.ReleaseNodes, v1alpha1.NodeName(name)) && phaseIn(drain, name) != v1alpha1.NodePhaseDeleting
-}
-
-// phaseIn is Pending until the drain has fixed its members.
-func phaseIn(drain *v1alpha1.NodeDrain, name string) v1alpha1.NodePhase {
-	return cmp.Or(drain.Status.Member(name).Phase, v1alpha1.NodePhasePending)
 }
 
 // arrival is a pod that needs room whatever the plan, and the node where it would find some if no more nodes went.

@@ -40,6 +40,43 @@ func TestNext(t *testing.T) {
 	}
 }
 
+func blackout(w v1alpha1.Window) v1alpha1.Window {
+	w.Blackout = true
+	return w
+}
+
+func TestBlackouts(t *testing.T) {
+	type windows = []v1alpha1.Window
+	berlin := func(start, end v1alpha1.TimeOfDay, on ...v1alpha1.Weekday) v1alpha1.Window {
+		return v1alpha1.Window{Days: on, Start: start, End: end, TimeZone: "Europe/Berlin"}
+	}
+	for name, c := range map[string]struct {
+		windows   windows
+		now, want string
+	}{
+		"outside the only one":         {windows{blackout(berlin("09:00", "17:00"))}, "2027-01-01T07:59:00Z", "2027-01-01T07:59:00Z"},
+		"as it begins":                 {windows{blackout(berlin("09:00", "17:00"))}, "2027-01-01T08:00:00Z", "2027-01-01T16:00:00Z"},
+		"past midnight":                {windows{blackout(berlin("22:00", "02:00", "Fri"))}, "2027-01-01T23:30:00Z", "2027-01-02T01:00:00Z"},
+		"days on end":                  {windows{blackout(berlin("00:00", "00:00", "Fri", "Sat", "Sun"))}, "2027-01-01T12:00:00Z", "2027-01-03T23:00:00Z"},
+		"inside an open window":        {windows{berlin("08:00", "18:00"), blackout(berlin("12:00", "14:00"))}, "2027-01-01T12:00:00Z", "2027-01-01T13:00:00Z"},
+		"outlasting the window":        {windows{berlin("08:00", "18:00"), blackout(berlin("12:00", "09:00", "Fri"))}, "2027-01-01T12:00:00Z", "2027-01-02T08:00:00Z"},
+		"an end that spring skips":     {windows{blackout(berlin("22:00", "02:30"))}, "2027-03-27T22:00:00Z", "2027-03-28T01:00:00Z"},
+		"the hour that autumn repeats": {windows{blackout(berlin("22:00", "03:00"))}, "2027-10-31T00:30:00Z", "2027-10-31T02:00:00Z"},
+		"open only in summer":          {windows{berlin("09:00", "10:00"), blackout(v1alpha1.Window{Start: "08:00", End: "09:00"})}, "2027-01-01T12:00:00Z", "2027-03-28T07:00:00Z"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			NewWithT(t).Expect(Next(c.windows, v1alpha1.Timestamp(c.now).Time())).To(BeTemporally("==", v1alpha1.Timestamp(c.want).Time()))
+		})
+	}
+	_, err := Next(windows{berlin("09:00", "10:00"), blackout(berlin("08:00", "11:00"))}, time.Date(2028, 6, 1, 0, 0, 0, 0, time.UTC))
+	NewWithT(t).Expect(err).To(MatchError(ContainSubstring("leave no time open")))
+}
+
+func TestTheLastDayOfALeapYear(t *testing.T) {
+	now := time.Date(2040, 12, 31, 12, 0, 0, 0, time.UTC)
+	NewWithT(t).Expect(Next([]v1alpha1.Window{{Start: "22:00", End: "23:00", TimeZone: "Europe/Berlin"}}, now)).To(BeTemporally("==", now.Add(9*time.Hour)))
+}
+
 func TestOpenAgreesWithTheWallClock(t *testing.T) {
 	g, random := NewWithT(t), rand.New(rand.NewPCG(1, 1))
 	for range 2000 {

@@ -974,19 +974,13 @@
     excessNodes: 2
     observedGeneration: 1
     poolSize: 2
-    removableNodes: 1
+    removableCount: 1
     result: NoNodeDeleted
     unneededNodes:
     - name: spare-1
+      reason: NotUnneededLongEnough
       since: "2027-01-02T12:32:32Z"
     unremovableNodes:
-    - message: it is unneeded; unneededFor lasts until 2038-05-31T03:32:32Z
-      name: spare-1
-      reason: NotUnneededLongEnough
-      utilization:
-        cpu: 0
-        memory: 0
-        percent: 0
     - message: the pool must keep 1 node in service; lower minNodes to let it go
       name: spare-2
       reason: MinNodes
@@ -996,4 +990,3 @@
         percent: 0
     unremovableReasons:
       MinNodes: 1
-      NotUnneededLongEnough: 1
