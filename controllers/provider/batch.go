@@ -46,6 +46,16 @@ func Fail[C Cased](err error, cases ...C) {
 	}
 }
 
+// Try calls do for the cases that have not failed, several at a time, and fails those for which it does.
+func Try[C Cased](cases []C, do func(C) error) {
+	Each(cases, func(c C) error {
+		if c.base().Err == nil {
+			Fail(do(c), c)
+		}
+		return c.base().Err
+	})
+}
+
 // GroupBy sorts the cases that have not failed under their keys, in order of first appearance.
 func GroupBy[C Cased, Key comparable](cases []C, key func(C) Key) [][]C {
 	var groups [][]C
@@ -76,28 +86,46 @@ func Reports[C Cased](cases []C) []Report {
 // Remove is the body of Delete. From cases that were just inspected it calls remove once for each group, with the
 // machines that still have to go and that the group can spare. An error of remove fails them all.
 func Remove[C Cased](cases []C, remove func(group []C) error) []error {
+	for _, c := range cases {
+		Fail(Refuse(c.base().Err), c)
+	}
 	for _, group := range GroupBy(cases, func(c C) string { return c.base().Group }) {
-		var admitted []C
-		for _, c := range group {
-			switch r := c.base().Report; {
-			case r.Leaving():
-			case r.Obstacle != "":
-				Fail(errors.New(r.Obstacle), c)
-			case r.Spare != nil && len(admitted) >= *r.Spare:
-				Fail(fmt.Errorf("%s would fall below its minimum size; lower the minimum", r.Group), c)
-			default:
-				admitted = append(admitted, c)
-			}
-		}
-		if len(admitted) > 0 {
+		if admitted := admit(group); len(admitted) > 0 {
 			Fail(remove(admitted), admitted...)
 		}
 	}
 	errs := make([]error, len(cases))
 	for i, c := range cases {
-		errs[i] = c.base().Err
+		if !c.base().CountOnly {
+			errs[i] = c.base().Err
+		}
 	}
 	return errs
+}
+
+// admit returns the machines of a group that are to be removed now, and fails those that may not be.
+func admit[C Cased](group []C) []C {
+	taken := 0
+	for _, c := range group {
+		if m := c.base(); m.CountOnly && !m.Leaving() && m.Spare != nil {
+			taken++
+		}
+	}
+	var admitted []C
+	for _, c := range group {
+		switch m := c.base(); {
+		case m.CountOnly || m.Leaving():
+		case m.Obstacle != "":
+			Fail(Refuse(errors.New(m.Obstacle)), c)
+		case m.Spare == nil:
+			admitted = append(admitted, c)
+		case taken < *m.Spare:
+			admitted, taken = append(admitted, c), taken+1
+		default:
+			Fail(Refuse(fmt.Errorf("%s would fall below its minimum size; lower the minimum", m.Group)), c)
+		}
+	}
+	return admitted
 }
 
 // Above returns the Spare of a group with this size and minimum.

@@ -78,11 +78,42 @@ var _ = Describe("AWS", func() {
 		Expect(r.inspect(r.doomed("a"))).To(ConsistOf(is(provider.Present)))
 		Expect(r.delete(false, "a")).To(MatchError(ContainSubstring("no reply")))
 
-		r.began = r.began.Add(-time.Second)
 		r.restart(time.Hour)
 		Expect(r.delete(false, "a")).To(Succeed())
 		Expect(r.writes()).To(HaveLen(1))
 		r.expect("web", 2, "b", "c")
+	})
+
+	DescribeTable("lowers the capacity once, however long its reads lag", func(first sandbox.Fault) {
+		cloud.Lag(time.Hour)
+		r.Intercept(sandbox.Nth(1, sandbox.Call.IsWrite, first))
+		for _, between := range []func(){
+			func() {}, func() { r.began = time.Time{} /* another drain */ }, func() { r.restart(0) }, func() { r.restart(0) },
+		} {
+			_ = r.delete(false, "a") // A drain shows the error and tries again.
+			between()
+		}
+		r.finish(false, "a")
+		r.expect("web", 2, "b", "c")
+	},
+		Entry("after a reply that came", sandbox.Fault{}),
+		Entry("after a reply that was lost", sandbox.Fault{LoseReply: true}),
+		Entry("after a request that never arrived", sandbox.Fault{Status: http.StatusBadGateway}),
+	)
+
+	It("puts no instance on standby after a plain refusal", func() {
+		r.Intercept(sandbox.Nth(1, sandbox.Call.IsWrite, sandbox.Fault{Status: http.StatusBadRequest}))
+		r.finish(false, "a")
+		Expect(r.writes()).To(And(HaveLen(2), HaveEach(HaveField("Resource", "TerminateInstanceInAutoScalingGroup"))))
+	})
+
+	It("resumes more instances than one standby call takes, down to the minimum", func() {
+		nodes := sandbox.Names("big", 46)
+		r.group("big", 1, nodes...)
+		r.doomed()
+		r.restart(0)
+		r.finish(false, nodes[1:]...)
+		r.expect("big", 1, nodes[0])
 	})
 })
 
@@ -163,11 +194,27 @@ var _ = Describe("GCE", func() {
 		Expect(r.inspect(elsewhere(r.doomed("a"), "shop-prod", "shop-test"))).To(ConsistOf(fails("404")))
 	})
 
-	It("tells a recreated instance from the old one with its name", func() {
-		r.finish(true, "a")
-		Expect(r.inspect(r.queued("a"))).To(ConsistOf(is(provider.Present)))
+	It("recreates once, although the new instance has the old one's creation time and no read fell between them", func() {
+		r.Intercept(sandbox.Nth(1, sandbox.Call.IsWrite, sandbox.Fault{LoseReply: true}))
+		Expect(r.delete(true, "a")).NotTo(Succeed())
+		Expect(r.Advance()).To(Succeed())
+		r.restart(0)
+		Expect(r.provider().Inspect(ctx, r.doomed("a", "b"), true)).To(HaveExactElements(is(provider.Gone), is(provider.Present)))
 		Expect(r.delete(true, "a")).To(Succeed())
 		Expect(r.writes()).To(HaveLen(1))
+
+		By("not taking that for the end of a later replacement")
+		r.began = r.began.Add(time.Minute)
+		Expect(r.provider().Inspect(ctx, r.doomed("a"), true)).To(ConsistOf(is(provider.Present)))
+	})
+
+	It("takes no failed operation for a recreation, and tries again", func() {
+		r.Refuse("a", true)
+		Expect(r.delete(true, "a")).To(MatchError(ContainSubstring("INVALID_USAGE")))
+		Expect(r.provider().Inspect(ctx, r.doomed("a"), true)).To(ConsistOf(is(provider.Present)))
+		r.Refuse("a", false)
+		r.finish(true, "a")
+		r.expect("web", 2, "b")
 	})
 
 	It("takes only a service account's key from a Secret, and does not quote it", func() {
@@ -211,4 +258,24 @@ var _ = DescribeTable("An instance that slips between two pages is not gone", fu
 },
 	Entry("on Azure", func() clouds.Cloud { return clouds.NewAzure(clouds.Uniform) }, "/virtualMachines"),
 	Entry("on GCE", func() clouds.Cloud { return clouds.NewGCE(false) }, "/instances"),
+)
+
+// lagging is a cloud whose reads can fall behind.
+type lagging interface {
+	clouds.Cloud
+	Lag(time.Duration)
+}
+
+var _ = DescribeTable("A group's minimum holds for another Secret while reads lag", func(start func() lagging) {
+	cloud := start()
+	cloud.Lag(time.Hour)
+	r := newRig(cloud)
+	r.group("web", 2, "a", "b", "c", "d")
+	Expect(r.delete(false, "a")).To(Succeed())
+	Expect(r.providerWith("other").Delete(ctx, r.doomed("b", "c"), false)).To(HaveExactElements(BeNil(), MatchError(ContainSubstring("minimum size"))))
+	r.expect("web", 2, "c", "d")
+},
+	Entry("on a uniform scale set", func() lagging { return clouds.NewAzure(clouds.Uniform) }),
+	Entry("on a flexible scale set", func() lagging { return clouds.NewAzure(clouds.Flexible) }),
+	Entry("on GCE", func() lagging { return clouds.NewGCE(true) }),
 )

@@ -46,21 +46,25 @@ var _ = DescribeTableSubtree("The contract", func(start func() clouds.Cloud) {
 		Expect(r.inspect(r.doomed("a", "b"))).To(HaveEach(is(provider.Gone)))
 		Expect(r.delete(false, "a", "b")).To(Succeed())
 		Expect(r.writes()).To(Equal(writes))
-		Expect(r.delete(false, "a", "c")).To(Succeed())
+		r.finish(false, "a", "c")
 		r.expect("web", 2, "d", "e")
 	})
 
 	It("stops at the group's minimum", func() {
 		errs := r.provider().Delete(ctx, r.doomed("a", "b", "c", "d"), false)
 		Expect(errs).To(HaveExactElements(BeNil(), BeNil(), BeNil(), MatchError(ContainSubstring("minimum size"))))
+		Expect(r.inspect(r.queued("d"))).To(ConsistOf(HaveField("Spare", PointTo(BeZero()))), "while the others are being deleted")
 		Expect(r.delete(false, "d")).To(MatchError(ContainSubstring("minimum size")))
 		r.expect("web", 2, "d", "e")
 	})
 
-	It("holds the minimum when drains delete at the same time", func() {
-		owner := r.provider()
+	It("holds the minimum when drains with different Secrets delete at the same time", func() {
+		owners := map[string]provider.Provider{}
+		for _, node := range []string{"a", "b", "c", "d", "e"} {
+			owners[node] = r.providerWith("secret-of-" + node)
+		}
 		errs := provider.Each(r.doomed("a", "b", "c", "d", "e"), func(m provider.Machine) error {
-			return owner.Delete(ctx, []provider.Machine{m}, false)[0]
+			return owners[m.NodeName].Delete(ctx, []provider.Machine{m}, false)[0]
 		})
 		Expect(slices.DeleteFunc(errs, func(err error) bool { return err == nil })).To(HaveLen(2))
 		Expect(r.Advance()).To(Succeed())
@@ -154,7 +158,7 @@ var _ = DescribeTableSubtree("The contract", func(start func() clouds.Cloud) {
 	}, Entry(nil, clouds.Stranger), Entry(nil, clouds.Revoked))
 
 	It("refuses a provider ID that is not its own, without stopping the other machines", func() {
-		machines := r.queued("a", "b", "c", "d")
+		machines := r.doomed("a", "b", "c", "d")
 		machines[0].ProviderID, machines[1].ProviderID = "", "kind://docker/kind/b"
 		machines[2].ProviderID += "/../\x1b[2J"
 		Expect(r.inspect(machines)).To(HaveExactElements(

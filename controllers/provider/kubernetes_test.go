@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/clientcmd"
@@ -16,9 +17,25 @@ import (
 	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/controllers/internal/cluster"
 	"github.com/sluice-operator/sluice/controllers/provider"
+	"github.com/sluice-operator/sluice/controllers/provider/nodeobject"
 	"github.com/sluice-operator/sluice/test/clouds"
 	"github.com/sluice-operator/sluice/test/sandbox"
 )
+
+// grant makes a service account in the default namespace that has these rights until the spec ends.
+func grant(account string, rules ...rbacv1.PolicyRule) {
+	GinkgoHelper()
+	named := metav1.ObjectMeta{Name: account}
+	subject := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: account}}
+	Expect(client.IgnoreAlreadyExists(sb.Client.Create(ctx, subject))).To(Succeed())
+	for _, object := range []client.Object{&rbacv1.ClusterRole{ObjectMeta: named, Rules: rules}, &rbacv1.ClusterRoleBinding{
+		ObjectMeta: named, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: account},
+		Subjects: []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: subject.Namespace, Name: account}},
+	}} {
+		Expect(sb.Client.Create(ctx, object)).To(Succeed())
+		DeferCleanup(func() { Expect(client.IgnoreNotFound(sb.Client.Delete(ctx, object))).To(Succeed()) })
+	}
+}
 
 var _ = Describe("Cluster API", func() {
 	var cloud *clouds.ClusterAPI
@@ -75,13 +92,48 @@ var _ = Describe("Cluster API", func() {
 		r.expect("web", 3, "b", "c", "d")
 	})
 
-	It("takes its mark back when the owner refuses the change", func() {
-		r.Intercept(sandbox.Nth(1, lowering, sandbox.Fault{Status: http.StatusForbidden}))
+	marks := func(name string) map[string]string {
+		m := machine(name)
+		Expect(cloud.Client.Get(ctx, client.ObjectKeyFromObject(m), m)).To(Succeed())
+		return m.Annotations
+	}
+
+	DescribeTable("takes its mark back when the replicas are not lowered", func(status int) {
+		r.Intercept(sandbox.Nth(1, lowering, sandbox.Fault{Status: status}))
 		Expect(r.delete(false, "a")).To(MatchError(ContainSubstring("lowering the replicas of MachineDeployment default/web")))
-		a := machine("a")
-		Expect(cloud.Client.Get(ctx, client.ObjectKeyFromObject(a), a)).To(Succeed())
-		Expect(a.Annotations).To(BeEmpty())
+		Expect(marks("a")).To(BeEmpty())
 		r.expect("web", 4, "a", "b", "c", "d")
+	}, Entry(nil, http.StatusForbidden), Entry(nil, http.StatusConflict), Entry(nil, http.StatusGatewayTimeout))
+
+	It("takes back the mark of a manager that died, and shuts out that manager's last request", func() {
+		var late []byte
+		r.Intercept(func(call sandbox.Call) sandbox.Fault {
+			if late == nil && lowering(call) {
+				late = call.Body
+			}
+			return map[bool]sandbox.Fault{true: {Status: http.StatusBadGateway}}[late != nil]
+		})
+		Expect(r.delete(false, "a")).NotTo(Succeed())
+		Expect(marks("a")).To(HaveKey(clusterv1.DeleteMachineAnnotation))
+		r.Intercept(nil)
+		r.restart(0)
+
+		Expect(r.inspect(r.doomed("a"))).To(ConsistOf(is(provider.Present)))
+		Expect(marks("a")).To(BeEmpty())
+		Expect(cloud.Client.Patch(ctx, web(), client.RawPatch(types.MergePatchType, late))).To(MatchError(ContainSubstring("has been modified")))
+		r.expect("web", 4, "a", "b", "c", "d")
+	})
+
+	It("says before the drain which write its credentials lack", func() {
+		rule := func(resource string, verbs ...string) rbacv1.PolicyRule {
+			return rbacv1.PolicyRule{APIGroups: []string{clusterv1.GroupVersion.Group}, Resources: []string{resource}, Verbs: verbs}
+		}
+		grant(string(clouds.Stranger), rule("*", "get", "list"), rule("machines", "patch", "delete"))
+		r.store(r.Secret(clouds.Stranger))
+		Eventually(r.inspect).WithArguments(r.queued("a")).Should(ConsistOf(
+			HaveField("Obstacle", "Sluice may not patch machinedeployments.cluster.x-k8s.io default/web; allow it in RBAC")))
+		Expect(r.provider().Inspect(ctx, r.queued("a"), true)).To(ConsistOf(And(is(provider.Present), HaveField("Obstacle", BeEmpty()))))
+		Expect(r.writes()).To(BeEmpty())
 	})
 
 	It("does not take a Cluster that is being moved, or is elsewhere, for a machine's end", func() {
@@ -106,8 +158,7 @@ var _ = Describe("Cluster API", func() {
 	})
 
 	It("does not let the mark of a deletion that was given up take the step of a later one", func() {
-		r.Intercept(sandbox.Nth(1, lowering, sandbox.Fault{Status: http.StatusInternalServerError}))
-		Expect(r.delete(false, "d")).NotTo(Succeed())
+		patch(machine("d"), `{"metadata": {"annotations": {"cluster.x-k8s.io/delete-machine": "sluice"}}}`)
 		// The MachineSet acts on the lower replicas before our deletion of the Machine arrives.
 		r.Intercept(sandbox.Nth(1, func(call sandbox.Call) bool { return call.Method == http.MethodDelete },
 			sandbox.Fault{Before: func() { _ = r.Advance() }}))
@@ -144,6 +195,14 @@ var _ = Describe("Cluster API", func() {
 })
 
 var _ = Describe("NodeObject", func() {
+	It("says before the drain which Nodes it may not delete", func() {
+		grant("limited", rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"nodes"}, Verbs: []string{"delete"}, ResourceNames: []string{"a"}})
+		r := &rig{view: cluster.Of(sandbox.Node("a").Obj(), sandbox.Node("b").Obj())}
+		limited := must(client.New(must(sb.ServiceAccountConfig(ctx, metav1.NamespaceDefault, "limited")), client.Options{}))
+		Eventually(nodeobject.New(limited, r.view).Inspect).WithArguments(ctx, r.queued("a", "b"), false).Should(HaveExactElements(
+			And(is(provider.Present), HaveField("Obstacle", BeEmpty())), HaveField("Obstacle", "Sluice may not delete nodes b; allow it in RBAC")))
+	})
+
 	It("deletes Nodes once, follows a finalizer, and spares a new Node with an old name", func() {
 		DeferCleanup(func() { Expect(sb.Reset(ctx)).To(Succeed()) })
 		held := sandbox.Node("held").Obj()

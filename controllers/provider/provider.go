@@ -18,6 +18,11 @@ type Machine struct {
 	// DeletingSince is when a drain that had seen the machine passed its point of no return, and zero before that.
 	// A machine made later is another one with the same name.
 	DeletingSince time.Time
+	// Untried tells Delete that no earlier call for this machine can have had an effect.
+	Untried bool
+	// CountOnly tells Delete that another call has asked for this machine. It counts against its group's minimum until
+	// reads show it leaving, and nothing is done to it.
+	CountOnly bool
 }
 
 // SupersededBy reports whether a machine made at this time has taken the name of the one that is being deleted.
@@ -59,8 +64,8 @@ func (r Report) Leaving() bool { return r.State == Deleting || r.State == Gone }
 
 // Provider removes machines. Its errors are shown to users, so they never hold a secret.
 type Provider interface {
-	// Inspect returns one report for each machine, in order, and changes nothing. With replace, Spare and Obstacle
-	// are those of a deletion that keeps the group's size.
+	// Inspect returns one report for each machine, in order. With replace, Spare and Obstacle are those of a deletion
+	// that keeps the group's size. It changes nothing, except to take back a mark that an interrupted Delete left.
 	Inspect(ctx context.Context, machines []Machine, replace bool) []Report
 
 	// Delete starts removing machines of one group, and returns one error or nil for each, in order. It does not

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/controllers/internal/cluster"
 	"github.com/sluice-operator/sluice/controllers/provider"
 	"github.com/sluice-operator/sluice/controllers/provider/source"
@@ -56,6 +57,8 @@ type rig struct {
 	source provider.Source
 	// began is when the deletions of this spec passed their point of no return.
 	began time.Time
+	// restarted says that there has been a restart since then.
+	restarted bool
 }
 
 func newRig(cloud clouds.Cloud) *rig {
@@ -75,7 +78,7 @@ func newClusterAPI() *clouds.ClusterAPI {
 func (r *rig) restart(settle time.Duration) {
 	fresh := options
 	fresh.View, fresh.Settle = r.view, settle
-	r.source = source.New(fresh)
+	r.source, r.restarted = source.New(fresh), true
 }
 
 func (r *rig) store(secret *corev1.Secret) {
@@ -87,6 +90,15 @@ func (r *rig) store(secret *corev1.Secret) {
 func (r *rig) provider() provider.Provider {
 	GinkgoHelper()
 	return must(r.source(ctx, r.Provider()))
+}
+
+// providerWith returns the provider of another Secret with the same credentials.
+func (r *rig) providerWith(secretName string) provider.Provider {
+	GinkgoHelper()
+	secret := r.Secret(clouds.Owner)
+	secret.Name = secretName
+	r.store(secret)
+	return must(r.source(ctx, v1alpha1.Provider{Type: r.Provider().Type, SecretName: secretName}))
 }
 
 func (r *rig) group(name string, minimum int, nodes ...string) {
@@ -109,11 +121,11 @@ func (r *rig) queued(nodes ...string) []provider.Machine {
 
 func (r *rig) doomed(nodes ...string) []provider.Machine {
 	if r.began.IsZero() {
-		r.began = time.Now()
+		r.began, r.restarted = time.Now(), false
 	}
 	machines := r.queued(nodes...)
 	for i := range machines {
-		machines[i].DeletingSince = r.began
+		machines[i].DeletingSince, machines[i].Untried = r.began, !r.restarted
 	}
 	return machines
 }

@@ -120,7 +120,7 @@ func (a *AWS) answer(action string, form url.Values, visible []*machine) (result
 	case "DescribeAutoScalingGroups":
 		for _, name := range list(form, "AutoScalingGroupNames") {
 			if g := a.groups[name]; g != nil && len(visible) > 0 {
-				result.Groups = append(result.Groups, awsGroup{g.name, g.minimum, g.size})
+				result.Groups = append(result.Groups, awsGroup{g.name, g.minimum, a.shownSize(g)})
 			}
 		}
 	case "DescribeScalingActivities":
@@ -134,6 +134,8 @@ func (a *AWS) answer(action string, form url.Values, visible []*machine) (result
 		result.Activities, result.NextToken = page(result.Activities, form.Get("NextToken"))
 	case "TerminateInstanceInAutoScalingGroup":
 		return a.terminate(form, ids, visible)
+	case "EnterStandby":
+		return result, a.park(form, ids, visible)
 	default:
 		invalid = "Unknown action " + action
 	}
@@ -143,6 +145,9 @@ func (a *AWS) answer(action string, form url.Values, visible []*machine) (result
 func (a *AWS) lifecycleOf(m *machine) string {
 	if a.shown(m) == deleting {
 		return "Terminating:Wait"
+	}
+	if m.state == parked {
+		return "Standby"
 	}
 	if lifecycle, ok := a.lifecycle[m.name]; ok {
 		return lifecycle
@@ -181,6 +186,25 @@ func (a *AWS) terminate(form url.Values, ids []string, visible []*machine) (resu
 		result.Activity, result.Activities = &result.Activities[0], nil
 	}
 	return result, ""
+}
+
+func (a *AWS) park(form url.Values, ids []string, visible []*machine) (invalid string) {
+	targets := slices.DeleteFunc(visible, func(m *machine) bool {
+		return m.state != running || !slices.Contains(ids, instanceID(m)) || m.group.name != form.Get("AutoScalingGroupName")
+	})
+	switch {
+	case len(ids) == 0 || len(ids) > 20 || form.Get("ShouldDecrementDesiredCapacity") != "true":
+		return "Specify from 1 to 20 instances, and a decrement"
+	case len(targets) != len(ids):
+		return "The instance is not in InService."
+	case targets[0].group.size-len(targets) < targets[0].group.minimum:
+		return "The group would be below its min size"
+	}
+	for _, m := range targets {
+		m.state = parked
+		m.group.size--
+	}
+	return ""
 }
 
 func terminationOf(m *machine, status string) awsActivity {

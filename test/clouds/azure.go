@@ -56,6 +56,7 @@ func NewAzure(layout Layout) *Azure {
 	routes.HandleFunc("GET /{tenant}/v2.0/.well-known/openid-configuration", a.discover)
 	routes.HandleFunc("POST /{tenant}/oauth2/v2.0/token", a.signIn)
 	for pattern, handle := range map[string]func(http.ResponseWriter, *http.Request){
+		"GET virtualMachines":                                    a.listVMs,
 		"GET virtualMachines/{vm}":                               a.getVM,
 		"DELETE virtualMachines/{vm}":                            a.change(a.remove),
 		"POST virtualMachines/{vm}/reapply":                      a.change(repair),
@@ -154,11 +155,38 @@ func (a *Azure) getVM(w http.ResponseWriter, r *http.Request) {
 		azureError(w, http.StatusNotFound, "ResourceNotFound")
 		return
 	}
+	reply(w, http.StatusOK, a.vm(m))
+}
+
+func setID(g *group) string { return azureCompute + "virtualMachineScaleSets/" + g.name }
+
+func (a *Azure) listVMs(w http.ResponseWriter, r *http.Request) {
+	members, next := page(a.where(func(m *machine) bool {
+		return a.layout == Flexible && r.FormValue("$filter") == "'virtualMachineScaleSet/id' eq '"+setID(m.group)+"'"
+	}), r.FormValue("$skiptoken"))
+	result := armcompute.VirtualMachineListResult{Value: []*armcompute.VirtualMachine{}, NextLink: a.link(r, next)}
+	for _, m := range members {
+		result.Value = append(result.Value, a.vm(m))
+	}
+	reply(w, http.StatusOK, result)
+}
+
+// link returns the URL of the next page, if there is one.
+func (a *Azure) link(r *http.Request, token string) *string {
+	if token == "" {
+		return nil
+	}
+	query := r.URL.Query()
+	query.Set("$skiptoken", token)
+	return new(a.server.URL + r.URL.Path + "?" + query.Encode())
+}
+
+func (a *Azure) vm(m *machine) *armcompute.VirtualMachine {
 	properties := &armcompute.VirtualMachineProperties{ProvisioningState: a.provisioning(m), TimeCreated: &m.created}
 	if a.layout == Flexible {
-		properties.VirtualMachineScaleSet = &armcompute.SubResource{ID: new(azureCompute + "virtualMachineScaleSets/" + m.group.name)}
+		properties.VirtualMachineScaleSet = &armcompute.SubResource{ID: new(setID(m.group))}
 	}
-	reply(w, http.StatusOK, armcompute.VirtualMachine{Name: &m.name, Properties: properties})
+	return &armcompute.VirtualMachine{Name: &m.name, Properties: properties}
 }
 
 func (a *Azure) instance(m *machine) *armcompute.VirtualMachineScaleSetVM {
@@ -179,22 +207,25 @@ func (a *Azure) getInstance(w http.ResponseWriter, r *http.Request) {
 
 func (a *Azure) listInstances(w http.ResponseWriter, r *http.Request) {
 	members, next := page(a.members(r.PathValue("set")), r.FormValue("$skiptoken"))
-	result := armcompute.VirtualMachineScaleSetVMListResult{Value: []*armcompute.VirtualMachineScaleSetVM{}}
+	result := armcompute.VirtualMachineScaleSetVMListResult{Value: []*armcompute.VirtualMachineScaleSetVM{}, NextLink: a.link(r, next)}
 	for _, m := range members {
 		result.Value = append(result.Value, a.instance(m))
-	}
-	if next != "" {
-		result.NextLink = new(a.server.URL + r.URL.Path + "?$skiptoken=" + next)
 	}
 	reply(w, http.StatusOK, result)
 }
 
 func etag(g *group) string { return fmt.Sprintf(`"%d"`, g.version) }
 
+// leaving counts the instances that are being deleted. They are part of the capacity until they have ended.
+func (a *Azure) leaving(g *group) int {
+	return len(a.where(func(m *machine) bool { return m.group == g && m.state == deleting }))
+}
+
 func (a *Azure) getSet(w http.ResponseWriter, r *http.Request) {
 	g := a.groups[r.PathValue("set")]
 	set := armcompute.VirtualMachineScaleSet{
-		Etag: new(etag(g)), SKU: &armcompute.SKU{Name: new("Standard_D4s_v5"), Capacity: new(int64(g.size))}, Tags: map[string]*string{},
+		ID: new(setID(g)), Etag: new(etag(g)), Tags: map[string]*string{},
+		SKU: &armcompute.SKU{Name: new("Standard_D4s_v5"), Capacity: new(int64(g.size + a.leaving(g)))},
 	}
 	for key, value := range g.tags {
 		set.Tags[key] = &value
@@ -220,7 +251,7 @@ func (a *Azure) updateSet(w http.ResponseWriter, r *http.Request) {
 	case match != "" && match != etag(g):
 		azureError(w, http.StatusPreconditionFailed, "PreconditionFailed")
 	default:
-		g.size, g.tags = update.SKU.Capacity, update.Tags
+		g.size, g.tags = update.SKU.Capacity-a.leaving(g), update.Tags
 		g.version++
 		a.getSet(w, r)
 	}

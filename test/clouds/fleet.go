@@ -1,7 +1,7 @@
 // Package clouds has stand-ins for the owners of machines. Three are loopback servers that the clouds' real SDKs
 // talk to, and one plays Cluster API's controllers on a sandbox. Where an API's documents leave a doubt, a stand-in
-// does what would hurt most: a repeated termination lowers a size again, and a group that is too large ends machines
-// of its own choice.
+// does what would hurt most: a repeated termination lowers a size again, a recreated machine keeps its creation time,
+// and a group that is too large ends machines of its own choice.
 package clouds
 
 import (
@@ -66,6 +66,8 @@ const (
 	repairing
 	deleting
 	recreating
+	// parked is out of service, and no part of its group's size.
+	parked
 	ended
 )
 
@@ -204,11 +206,11 @@ func (f *fleet) Advance() error {
 			m.state = ended
 		case m.state == recreating:
 			m.state = ended
-			f.launch(m.group, m.name)
+			f.launch(m.group, m.name).created = m.created
 		}
 	}
 	for _, g := range f.groups {
-		members := f.members(g.name)
+		members := slices.DeleteFunc(f.members(g.name), func(m *machine) bool { return m.state == parked })
 		for n := len(members); n < g.size; n++ {
 			f.launch(g, fmt.Sprintf("%s-new-%d", g.name, len(f.machines)))
 		}
@@ -219,7 +221,7 @@ func (f *fleet) Advance() error {
 	return nil
 }
 
-// Lag makes reads go on showing a machine as running for this long after its deletion was accepted.
+// Lag makes reads go on showing a machine as running, and as part of its group's size, for this long after its deletion was accepted.
 func (f *fleet) Lag(lag time.Duration) {
 	f.lock.Lock()
 	defer f.lock.Unlock()
@@ -231,6 +233,11 @@ func (f *fleet) shown(m *machine) state {
 		return running
 	}
 	return m.state
+}
+
+// shownSize is a group's size with the deletions that reads do not show yet.
+func (f *fleet) shownSize(g *group) int {
+	return g.size + len(f.where(func(m *machine) bool { return m.group == g && m.state != f.shown(m) }))
 }
 
 func (m *machine) beginDeletion() {

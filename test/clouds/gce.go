@@ -29,8 +29,9 @@ const (
 )
 
 var (
-	gceFilter  = regexp.MustCompile(`^name eq "(.*)"$`)
-	signingKey = sync.OnceValue(func() []byte {
+	gceFilter    = regexp.MustCompile(`^\w+ eq "(.*)"$`)
+	gceRequestID = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+	signingKey   = sync.OnceValue(func() []byte {
 		key, _ := rsa.GenerateKey(rand.Reader, 2048) // Only a bad size fails.
 		return pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})
 	})
@@ -41,6 +42,8 @@ type GCE struct {
 	fleet
 	// location is that of every group: "zones/NAME" or "regions/NAME".
 	location string
+	// operations are those of requests that had an ID.
+	operations []*compute.Operation
 }
 
 // NewGCE starts the server. Regional groups spread over two zones.
@@ -65,6 +68,7 @@ func NewGCE(regional bool) *GCE {
 		"GET zones/{zone}/instances":                 g.listInstances,
 		"GET zones/{zone}/instances/{name}":          g.getInstance,
 		"GET " + g.location + "/autoscalers/{group}": g.getAutoscaler,
+		"GET " + g.location + "/operations":          g.listOperations,
 		"GET " + manager:                             g.getManager,
 		"POST " + manager + "/listManagedInstances":  g.listManaged,
 		"POST " + manager + "/deleteInstances":       g.change((*machine).beginDeletion),
@@ -118,12 +122,21 @@ func (g *GCE) zoneOf(m *machine) string {
 
 func (g *GCE) pathOf(m *machine) string { return "zones/" + g.zoneOf(m) + "/instances/" + m.name }
 
+// filterOf returns what a list's one filtered field must match.
+func filterOf(r *http.Request) *regexp.Regexp {
+	return regexp.MustCompile("^" + gceFilter.ReplaceAllString(r.FormValue("filter"), "$1") + "$")
+}
+
+func (g *GCE) listOperations(w http.ResponseWriter, r *http.Request) {
+	ids := filterOf(r)
+	var result compute.OperationList
+	found := slices.DeleteFunc(slices.Clone(g.operations), func(o *compute.Operation) bool { return !ids.MatchString(o.ClientOperationId) })
+	result.Items, result.NextPageToken = page(found, r.FormValue("pageToken"))
+	reply(w, http.StatusOK, result)
+}
+
 func (g *GCE) listInstances(w http.ResponseWriter, r *http.Request) {
-	names, err := regexp.Compile("^" + gceFilter.ReplaceAllString(r.FormValue("filter"), "$1") + "$")
-	if err != nil {
-		gceError(w, http.StatusBadRequest, "invalid")
-		return
-	}
+	names := filterOf(r)
 	var result compute.InstanceList
 	found := g.where(func(m *machine) bool { return g.zoneOf(m) == r.PathValue("zone") && names.MatchString(m.name) })
 	found, result.NextPageToken = page(found, r.FormValue("pageToken"))
@@ -152,7 +165,7 @@ func (g *GCE) instance(m *machine) *compute.Instance {
 
 func (g *GCE) getManager(w http.ResponseWriter, r *http.Request) {
 	group := g.groups[r.PathValue("group")]
-	manager := compute.InstanceGroupManager{TargetSize: int64(group.size), Status: &compute.InstanceGroupManagerStatus{}}
+	manager := compute.InstanceGroupManager{TargetSize: int64(g.shownSize(group)), Status: &compute.InstanceGroupManagerStatus{}}
 	if group.minimum > 0 {
 		manager.Status.Autoscaler = fmt.Sprintf("%s/compute/v1/projects/%s/%s/autoscalers/%s", g.server.URL, gceProject, g.location, group.name)
 	}
@@ -179,15 +192,23 @@ func (g *GCE) listManaged(w http.ResponseWriter, r *http.Request) {
 // change schedules an action for the instances in the body.
 func (g *GCE) change(schedule func(*machine)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
+		id := r.URL.Query().Get("requestId")
 		var request compute.InstanceGroupManagersDeleteInstancesRequest
-		if json.NewDecoder(r.Body).Decode(&request) != nil || len(request.Instances) > 1000 {
+		if json.NewDecoder(r.Body).Decode(&request) != nil || len(request.Instances) > 1000 || id != "" && !gceRequestID.MatchString(id) {
 			gceError(w, http.StatusBadRequest, "invalid")
+			return
+		}
+		if n := slices.IndexFunc(g.operations, func(o *compute.Operation) bool { return o.ClientOperationId == id }); n >= 0 {
+			reply(w, http.StatusOK, g.operations[n])
 			return
 		}
 		valid := slices.DeleteFunc(g.members(r.PathValue("group")), func(m *machine) bool {
 			return m.state == deleting || g.refuses(m.name) || !slices.Contains(request.Instances, g.pathOf(m))
 		})
-		operation := compute.Operation{Status: "DONE"}
+		operation := &compute.Operation{Status: "DONE", ClientOperationId: id}
+		if id != "" {
+			g.operations = append(g.operations, operation)
+		}
 		if len(valid) < len(request.Instances) && !request.SkipInstancesOnValidationError {
 			valid, operation.Error = nil, &compute.OperationError{Errors: []*compute.OperationErrorErrors{{Code: "INVALID_USAGE", Message: "not a member"}}}
 		}

@@ -59,9 +59,14 @@ func (r Requests) To(resource string) Requests {
 	return r.Where(func(request Request) bool { return request.Resource == resource })
 }
 
+// accessReviews are questions, although they are asked by creating one.
+const accessReviews = "selfsubjectaccessreviews"
+
 // Writes drops the reads.
 func (r Requests) Writes() Requests {
-	return r.Where(func(request Request) bool { return request.Verb != "get" && request.Verb != "list" })
+	return r.Where(func(request Request) bool {
+		return request.Verb != "get" && request.Verb != "list" && request.Resource != accessReviews
+	})
 }
 
 // Refused keeps the requests that got an error.

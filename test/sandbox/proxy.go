@@ -30,9 +30,9 @@ type Call struct {
 	Body                      []byte
 }
 
-// IsWrite tells whether the call changes an object that matters: leases and Events do not count.
+// IsWrite tells whether the call changes an object that matters: leases, Events and access reviews do not count.
 func (c Call) IsWrite() bool {
-	return c.Method != http.MethodGet && c.Resource != "leases" && c.Resource != "events"
+	return c.Method != http.MethodGet && c.Resource != "leases" && c.Resource != "events" && c.Resource != accessReviews
 }
 
 // Fault says what happens to a call. The zero value lets it through.

@@ -89,7 +89,7 @@ func (p *pass) delete() {
 	for _, batch := range p.batches() {
 		for _, m := range p.lastChecks(batch) {
 			m.enter(v1alpha1.NodePhaseDeleting, p.now)
-			p.call(m, p.Answers.Machines[m.Name])
+			p.call(m, p.Answers.Machines[m.Name], true)
 			p.plan.StoreFirst = true
 		}
 	}
@@ -161,12 +161,15 @@ func (p *pass) deletionTimeout() time.Duration {
 	return p.spec.Deletion.Timeout.Or(v1alpha1.DefaultDeletionTimeout)
 }
 
-func (p *pass) call(m *member, s Sighting) {
+// call asks for a deletion. Only the call that follows the write of the phase Deleting is known to be the first.
+func (p *pass) call(m *member, s Sighting, first bool) {
 	if s.Leaving() {
 		p.lookAgainAt(p.now)
 		return
 	}
-	p.plan.Deletes[s.Group] = append(p.plan.Deletes[s.Group], m.machine())
+	machine := m.machine()
+	machine.Untried = first
+	p.plan.Deletes[s.Group] = append(p.plan.Deletes[s.Group], machine)
 }
 
 // seeOut follows a deletion until both the machine and the Node are gone.
@@ -203,7 +206,7 @@ func (p *pass) seeOut(m *member) {
 	case s.Fresh && (s.State != provider.Gone || !s.Called.IsZero()) && p.elapsed(began, p.deletionTimeout()):
 		p.fail(m, v1alpha1.ResultFailedToDelete, v1alpha1.ReasonProviderTimeout, "not deleted within %s: %s", p.deletionTimeout(), m.Message)
 	case stays && s.Fresh && mayCall(s):
-		p.call(m, s)
+		p.call(m, s, false)
 	}
 }
 

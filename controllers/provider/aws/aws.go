@@ -21,6 +21,7 @@ import (
 const (
 	describeBatch  = 50
 	terminateBatch = 100
+	standbyBatch   = 20
 	activityPage   = 100
 )
 
@@ -42,21 +43,13 @@ type Provider struct {
 type instance struct {
 	provider.Case
 	region, id, groupName string
+	// parked is an instance that a deletion has put on standby. The desired capacity no longer counts it.
+	parked bool
 }
 
 // Inspect implements provider.Provider.
 func (p *Provider) Inspect(ctx context.Context, machines []provider.Machine, replace bool) []provider.Report {
 	return provider.Reports(p.inspect(ctx, machines, replace))
-}
-
-// Delete implements provider.Provider.
-func (p *Provider) Delete(ctx context.Context, machines []provider.Machine, replace bool) []error {
-	return provider.Remove(p.inspect(ctx, machines, replace), func(group []*instance) error {
-		for batch := range slices.Chunk(group, terminateBatch) {
-			provider.Fail(p.terminate(ctx, batch, replace), batch...)
-		}
-		return nil
-	})
 }
 
 func (p *Provider) inspect(ctx context.Context, machines []provider.Machine, replace bool) []*instance {
@@ -65,7 +58,7 @@ func (p *Provider) inspect(ctx context.Context, machines []provider.Machine, rep
 		all[i] = p.parse(machine)
 	}
 	for _, region := range provider.GroupBy(all, func(i *instance) string { return i.region }) {
-		provider.Fail(p.describe(ctx, region), region...)
+		provider.Fail(p.describe(ctx, region, replace), region...)
 		for _, group := range provider.GroupBy(region, func(i *instance) string { return i.groupName }) {
 			switch {
 			case group[0].groupName == "":
@@ -93,7 +86,7 @@ func (p *Provider) parse(machine provider.Machine) *instance {
 }
 
 // describe finds the group and state of the instances of one region. It passes over those that no group lists.
-func (p *Provider) describe(ctx context.Context, instances []*instance) error {
+func (p *Provider) describe(ctx context.Context, instances []*instance, replace bool) error {
 	for batch := range slices.Chunk(instances, describeBatch) {
 		wanted := byID(batch)
 		pages := autoscaling.NewDescribeAutoScalingInstancesPaginator(p.api,
@@ -106,7 +99,7 @@ func (p *Provider) describe(ctx context.Context, instances []*instance) error {
 			for _, found := range page.AutoScalingInstances {
 				for _, i := range wanted[sdk.ToString(found.InstanceId)] {
 					i.join(found.AutoScalingGroupName)
-					i.read(sdk.ToString(found.LifecycleState))
+					i.read(sdk.ToString(found.LifecycleState), replace)
 				}
 			}
 		}
@@ -119,7 +112,7 @@ func (i *instance) join(group *string) {
 	i.Group = fmt.Sprintf("Auto Scaling group %s in %s", i.groupName, i.region)
 }
 
-func (i *instance) read(lifecycle string) {
+func (i *instance) read(lifecycle string, replace bool) {
 	switch stage, _, _ := strings.Cut(lifecycle, ":"); types.LifecycleState(stage) {
 	case types.LifecycleStateInService, types.LifecycleStateRootVolumeReplaced:
 		i.State = provider.Present
@@ -130,9 +123,20 @@ func (i *instance) read(lifecycle string) {
 	case types.LifecycleStateTerminated:
 		i.State = provider.Gone
 	default:
-		// On standby, detaching or in a warm pool it is no part of the desired capacity, so lowering that would end
-		// another instance.
 		i.State = provider.Present
+		i.readOutOfService(types.LifecycleState(lifecycle), !replace && !i.DeletingSince.IsZero() && !i.Untried)
+	}
+}
+
+// readOutOfService settles an instance that is on standby, detaching or in a warm pool. It is no part of the desired
+// capacity, so lowering that would end another instance.
+func (i *instance) readOutOfService(lifecycle types.LifecycleState, resumed bool) {
+	switch {
+	case resumed && lifecycle == types.LifecycleStateStandby:
+		i.parked = true
+	case resumed && lifecycle == types.LifecycleStateEnteringStandby:
+		i.parked, i.Obstacle = true, fmt.Sprintf("instance %s is entering standby in %s; it is terminated once it is there", i.id, i.Group)
+	default:
 		i.Obstacle = fmt.Sprintf("instance %s is %s in %s; put it back in service first", i.id, lifecycle, i.Group)
 	}
 }
@@ -152,7 +156,9 @@ func (p *Provider) measure(ctx context.Context, members []*instance) error {
 		}
 		group := page.AutoScalingGroups[0]
 		for _, i := range members {
-			i.Spare = provider.Above(int(sdk.ToInt32(group.DesiredCapacity)), int(sdk.ToInt32(group.MinSize)))
+			if !i.parked {
+				i.Spare = provider.Above(int(sdk.ToInt32(group.DesiredCapacity)), int(sdk.ToInt32(group.MinSize)))
+			}
 		}
 		return nil
 	}
@@ -188,29 +194,6 @@ func (p *Provider) trace(ctx context.Context, instances []*instance) error {
 	for id, same := range open {
 		provider.Fail(fmt.Errorf("no Auto Scaling group that these credentials see in %s has instance %s or has lately terminated it; "+
 			"check the account, or choose provider NodeObject if the instance has no group", same[0].region, id), same...)
-	}
-	return nil
-}
-
-func (p *Provider) terminate(ctx context.Context, batch []*instance, replace bool) error {
-	asked := byID(batch)
-	input := &autoscaling.TerminateInstanceInAutoScalingGroupInput{ShouldDecrementDesiredCapacity: new(!replace)}
-	if len(asked) == 1 {
-		input.InstanceId = &batch[0].id
-	} else {
-		input.AutoScalingGroupName, input.InstanceIds = &batch[0].groupName, slices.Sorted(maps.Keys(asked))
-	}
-	output, err := p.api.TerminateInstanceInAutoScalingGroup(ctx, input, in(batch[0].region), once)
-	if err != nil {
-		return explain("TerminateInstanceInAutoScalingGroup", err)
-	}
-	if output.Activity != nil {
-		output.Activities = append(output.Activities, *output.Activity)
-	}
-	for _, activity := range output.Activities {
-		if id := terminated(activity); failed(activity) {
-			provider.Fail(fmt.Errorf("AWS did not terminate instance %s: %s", id, sdk.ToString(activity.StatusMessage)), asked[id]...)
-		}
 	}
 	return nil
 }

@@ -62,11 +62,14 @@ func explain(action string, err error) error {
 	}
 	// The message of a signature error quotes the signed request, session token included.
 	if reply.HTTPStatusCode() == http.StatusForbidden && answer.ErrorCode() != "AccessDenied" {
-		return fmt.Errorf("AWS %s: the credentials were refused (%s)", action, answer.ErrorCode())
+		return provider.Refuse(fmt.Errorf("AWS %s: the credentials were refused (%s)", action, answer.ErrorCode()))
 	}
 	err = fmt.Errorf("AWS %s: %s: %s", action, answer.ErrorCode(), answer.ErrorMessage())
 	if _, throttled := retry.DefaultThrottleErrorCodes[answer.ErrorCode()]; throttled {
 		return provider.Throttle(err, reply.Response.Header)
+	}
+	if reply.HTTPStatusCode()/100 == 4 {
+		return provider.Refuse(err)
 	}
 	return err
 }

@@ -61,9 +61,7 @@ func (p *Provider) Delete(ctx context.Context, machines []provider.Machine, repl
 		if group[0].set != "" {
 			return deleteInstances(ctx, group, replace)
 		}
-		for i, err := range provider.Each(group, func(v *vm) error { return v.delete(ctx) }) {
-			provider.Fail(err, group[i])
-		}
+		provider.Try(group, func(v *vm) error { return v.delete(ctx) })
 		return nil
 	})
 }
@@ -156,19 +154,21 @@ func (v *vm) missing(action string, itself, parent bool, err error) error {
 }
 
 func (v *vm) read(provisioning *string, created *time.Time) {
-	switch strings.ToLower(ptr.Deref(provisioning, "")) {
-	case "succeeded":
-		v.State = provider.Present
-	case "failed":
-		v.State = provider.Failed
-	case "deleting":
-		v.State = provider.Deleting
-	default:
-		v.State = provider.Changing
-	}
-	if created != nil && v.SupersededBy(*created) {
+	if v.State = stateOf(provisioning); created != nil && v.SupersededBy(*created) {
 		v.State = provider.Gone
 	}
+}
+
+func stateOf(provisioning *string) provider.State {
+	switch strings.ToLower(ptr.Deref(provisioning, "")) {
+	case "succeeded":
+		return provider.Present
+	case "failed":
+		return provider.Failed
+	case "deleting":
+		return provider.Deleting
+	}
+	return provider.Changing
 }
 
 func (v *vm) delete(ctx context.Context) error {

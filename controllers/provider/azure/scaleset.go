@@ -44,21 +44,25 @@ func inspectSet(ctx context.Context, members []*vm, replace bool) error {
 		}
 		return nil
 	}
-	size := int(*set.SKU.Capacity)
-	if first.uniform {
-		staying, err := listInstances(ctx, members)
-		if err != nil {
-			return err
-		}
-		size = min(size, staying) // The capacity may still count instances that are being deleted.
-	}
-	minimum, err := strconv.Atoi(ptr.Deref(set.Tags[minimumTag], "0"))
-	if err != nil && !replace {
+	minimum, unreadable := strconv.Atoi(ptr.Deref(set.Tags[minimumTag], "0"))
+	if unreadable != nil && !replace {
 		return fmt.Errorf("tag %s of %s is not a whole number; correct it", minimumTag, first.place)
 	}
+	bounded, staying := !replace && minimum > 0, 0
+	switch {
+	case first.uniform:
+		staying, err = listInstances(ctx, members)
+	case bounded:
+		staying, err = first.countVMs(ctx, ptr.Deref(set.ID, ""))
+	}
+	if err != nil {
+		return err
+	}
+	// The capacity may still count instances that are being deleted.
+	size := min(int(*set.SKU.Capacity), staying)
 	for _, v := range members {
 		v.model = &set.VirtualMachineScaleSet
-		if !replace && minimum > 0 && v.Err == nil {
+		if bounded && v.Err == nil {
 			v.Spare = provider.Above(size, minimum)
 		}
 	}
@@ -77,12 +81,12 @@ func listInstances(ctx context.Context, members []*vm) (staying int, err error) 
 		for _, instance := range page.Value {
 			properties := ptr.Deref(instance.Properties, armcompute.VirtualMachineScaleSetVMProperties{})
 			listed[ptr.Deref(instance.InstanceID, "")] = &properties
-			if !strings.EqualFold(ptr.Deref(properties.ProvisioningState, ""), "Deleting") {
+			if stateOf(properties.ProvisioningState) != provider.Deleting {
 				staying++
 			}
 		}
 	}
-	errs := provider.Each(members, func(v *vm) error {
+	provider.Try(members, func(v *vm) error {
 		if properties, ok := listed[v.name]; ok {
 			v.readInstance(properties)
 			return nil
@@ -90,8 +94,22 @@ func listInstances(ctx context.Context, members []*vm) (staying int, err error) 
 		// An instance can slip between two pages while others are deleted.
 		return v.getInstance(ctx)
 	})
-	for i, err := range errs {
-		provider.Fail(err, members[i])
+	return staying, nil
+}
+
+// countVMs counts the VMs of a flexible scale set that are not being deleted. They are resources of their own.
+func (v *vm) countVMs(ctx context.Context, setID string) (staying int, err error) {
+	options := &armcompute.VirtualMachinesClientListOptions{Filter: new(fmt.Sprintf("'virtualMachineScaleSet/id' eq '%s'", setID))}
+	for pager := v.api.vms.NewListPager(v.resourceGroup, options); pager.More(); {
+		page, err := pager.NextPage(ctx)
+		if err != nil {
+			return 0, explain("listing the VMs of "+v.String(), err)
+		}
+		for _, found := range page.Value {
+			if found.Properties == nil || stateOf(found.Properties.ProvisioningState) != provider.Deleting {
+				staying++
+			}
+		}
 	}
 	return staying, nil
 }

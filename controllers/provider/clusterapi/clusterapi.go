@@ -3,7 +3,9 @@ package clusterapi
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,11 +16,13 @@ import (
 
 	"github.com/sluice-operator/sluice/controllers/internal/cluster"
 	"github.com/sluice-operator/sluice/controllers/provider"
+	"github.com/sluice-operator/sluice/controllers/provider/access"
 )
 
 // Provider deletes Machines, and lowers the replicas of what owns them.
 type Provider struct {
 	client client.Client
+	access *access.Reviewer
 	view   *cluster.View
 	// namespace is where to look for a Machine whose Node does not say. Empty means everywhere.
 	namespace string
@@ -36,34 +40,51 @@ type member struct {
 
 // Inspect implements provider.Provider.
 func (p *Provider) Inspect(ctx context.Context, machines []provider.Machine, replace bool) []provider.Report {
-	return provider.Reports(p.inspect(ctx, machines, replace))
+	all := p.inspect(ctx, machines, replace)
+	p.withdraw(ctx, all)
+	for _, m := range all {
+		if m.Err == nil && !m.Leaving() && m.Obstacle == "" && m.DeletingSince.IsZero() {
+			var err error
+			m.Obstacle, err = p.access.Obstacle(ctx, m.writes(replace)...)
+			provider.Fail(explain("asking whether Machine "+cluster.Name(m.object)+" may be deleted", err), m)
+		}
+	}
+	return provider.Reports(all)
+}
+
+// writes returns the requests that deleting a member takes.
+func (m *member) writes(replace bool) []access.Request {
+	request := func(verb, kind string, object client.Object) access.Request {
+		resource := clusterv1.GroupVersion.WithResource(strings.ToLower(kind) + "s").GroupResource()
+		return access.Request{Verb: verb, Resource: resource, Object: client.ObjectKeyFromObject(object)}
+	}
+	writes := []access.Request{request("delete", "Machine", m.object)}
+	if !replace && m.owner != nil {
+		writes = append(writes, request("patch", "Machine", m.object), request("patch", m.owner.kind, m.owner))
+	}
+	return writes
 }
 
 // Delete implements provider.Provider. Lowering the replicas alone would let a Machine that is already being deleted
 // stand in for ours, so each Machine is deleted as well.
 func (p *Provider) Delete(ctx context.Context, machines []provider.Machine, replace bool) []error {
-	return provider.Remove(p.inspect(ctx, machines, replace), func(group []*member) error {
+	errs := provider.Remove(p.inspect(ctx, machines, replace), func(group []*member) error {
 		if !replace && group[0].owner != nil {
 			if err := p.shrink(ctx, group); err != nil {
 				return err
 			}
 		}
-		each(group, func(m *member) error {
+		provider.Try(group, func(m *member) error {
 			err := p.client.Delete(ctx, m.object, client.Preconditions{UID: &m.object.UID})
 			return explain("deleting Machine "+cluster.Name(m.object), client.IgnoreNotFound(err))
 		})
 		return nil
 	})
-}
-
-// each calls do for the members that have not failed, and fails those for which it does.
-func each(members []*member, do func(*member) error) {
-	provider.Each(members, func(m *member) error {
-		if m.Err == nil {
-			provider.Fail(do(m), m)
-		}
-		return m.Err
-	})
+	if !replace && errors.Join(errs...) != nil {
+		// The drain may end before it asks again. If this fails too, its next Inspect says so.
+		p.withdraw(ctx, p.inspect(ctx, machines, replace))
+	}
+	return errs
 }
 
 func (p *Provider) inspect(ctx context.Context, machines []provider.Machine, replace bool) []*member {

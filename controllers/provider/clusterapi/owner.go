@@ -26,6 +26,8 @@ const (
 
 	// countedAnnotation on an owner lists the UIDs of the Machines for which its replicas have been lowered.
 	countedAnnotation = "sluice.dev/removed-machines"
+	// fenceAnnotation on an owner changes its resource version, and means nothing else.
+	fenceAnnotation = "sluice.dev/fence"
 	// ourMark is the value of the delete-machine annotation that tells our marks from those of others.
 	ourMark = "sluice"
 )
@@ -106,7 +108,7 @@ func (o *owner) room(parent *clusterv1.Cluster) (spare *int, obstacle string) {
 func (p *Provider) shrink(ctx context.Context, members []*member) error {
 	o := members[0].owner
 	owed := slices.DeleteFunc(slices.Clone(members), func(m *member) bool { return o.counted[m.object.UID] })
-	each(owed, func(m *member) error { return p.mark(ctx, m.object, new(ourMark)) })
+	provider.Try(owed, func(m *member) error { return p.mark(ctx, m.object, new(ourMark)) })
 	owed = slices.DeleteFunc(owed, func(m *member) bool { return m.Err != nil })
 	if len(owed) == 0 {
 		return nil
@@ -130,15 +132,35 @@ func (p *Provider) shrink(ctx context.Context, members []*member) error {
 	replicas := min(o.replicas, max(o.replicas-len(owed), staying))
 	err := p.patch(ctx, o.Object, patch{
 		Metadata: patchMetadata{
-			ResourceVersion: o.GetResourceVersion(), Annotations: map[string]*string{countedAnnotation: new(strings.Join(counted, " "))},
+			ResourceVersion: o.GetResourceVersion(),
+			Annotations:     map[string]*string{countedAnnotation: new(strings.Join(counted, " ")), fenceAnnotation: nil},
 		},
 		Spec: &patchSpec{Replicas: replicas},
 	})
-	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) {
-		// The marks of a refused request would make these Machines the victims of someone else's scale-down.
-		each(owed, func(m *member) error { return p.mark(ctx, m.object, nil) })
-	}
 	return explain("lowering the replicas of "+o.String(), err)
+}
+
+// withdraw unmarks the members whose deletion stopped before the replicas were lowered. Their marks would make them
+// the victims of someone else's scale-down.
+func (p *Provider) withdraw(ctx context.Context, members []*member) {
+	stranded := slices.DeleteFunc(slices.Clone(members), func(m *member) bool {
+		return m.owner == nil || m.DeletingSince.IsZero() || !ours(m.object) || m.object.DeletionTimestamp != nil || m.owner.counted[m.object.UID]
+	})
+	for _, group := range provider.GroupBy(stranded, func(m *member) *owner { return m.owner }) {
+		provider.Fail(p.fence(ctx, group[0].owner), group...)
+		provider.Try(group, func(m *member) error { return p.mark(ctx, m.object, nil) })
+	}
+}
+
+// fence makes an unanswered request to lower the replicas fail, should it still arrive. With the marks gone it would
+// take a Machine that nobody drained.
+func (p *Provider) fence(ctx context.Context, o *owner) error {
+	version := o.GetResourceVersion()
+	err := p.patch(ctx, o.Object, patch{Metadata: patchMetadata{ResourceVersion: version, Annotations: map[string]*string{fenceAnnotation: &version}}})
+	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) {
+		return nil // What refuses this refuses that request.
+	}
+	return explain(fmt.Sprintf("annotation %s stays on the Machine until %s can be written", clusterv1.DeleteMachineAnnotation, o), err)
 }
 
 // clearOldMarks unmarks the Machines for which the replicas were never lowered. Their nodes may have been given back

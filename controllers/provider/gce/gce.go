@@ -34,7 +34,10 @@ type instance struct {
 	provider.Case
 	project, zone, name string
 	group               group
+	recreation
 }
+
+func (i *instance) url() string { return fmt.Sprintf("zones/%s/instances/%s", i.zone, i.name) }
 
 // Inspect implements provider.Provider.
 func (p *Provider) Inspect(ctx context.Context, machines []provider.Machine, replace bool) []provider.Report {
@@ -44,12 +47,16 @@ func (p *Provider) Inspect(ctx context.Context, machines []provider.Machine, rep
 // Delete implements provider.Provider.
 func (p *Provider) Delete(ctx context.Context, machines []provider.Machine, replace bool) []error {
 	return provider.Remove(p.inspect(ctx, machines, replace), func(members []*instance) error {
+		if replace {
+			provider.Try(members, func(i *instance) error { return i.recreate(ctx) })
+			return nil
+		}
 		for batch := range slices.Chunk(members, removeBatch) {
 			urls := make([]string, len(batch))
 			for n, i := range batch {
-				urls[n] = fmt.Sprintf("zones/%s/instances/%s", i.zone, i.name)
+				urls[n] = i.url()
 			}
-			provider.Fail(batch[0].group.remove(ctx, urls, replace), batch...)
+			provider.Fail(batch[0].group.remove(ctx, urls), batch...)
 		}
 		return nil
 	})
@@ -102,9 +109,7 @@ func (p *Provider) list(ctx context.Context, batch []*instance) error {
 	if err != nil {
 		return explain(fmt.Sprintf("listing the instances of %s/%s", batch[0].project, batch[0].zone), err)
 	}
-	for n, err := range provider.Each(batch, func(i *instance) error { return p.read(ctx, i, listed[i.name]) }) {
-		provider.Fail(err, batch[n])
-	}
+	provider.Try(batch, func(i *instance) error { return p.read(ctx, i, listed[i.name]) })
 	return nil
 }
 
@@ -124,7 +129,7 @@ func (p *Provider) read(ctx context.Context, i *instance, found *compute.Instanc
 }
 
 // superseded reports whether the instance is the one that its group made in place of ours, under the same name. A
-// later start proves nothing: an instance that merely restarted runs its pods again.
+// recreated instance need not have a new creation time, so false proves nothing.
 func (i *instance) superseded(found *compute.Instance) bool {
 	created, _ := time.Parse(time.RFC3339, found.CreationTimestamp)
 	return i.SupersededBy(created)
@@ -149,6 +154,12 @@ func (p *Provider) join(i *instance, found *compute.Instance) error {
 
 func inspectGroup(ctx context.Context, members []*instance, replace bool) error {
 	g := members[0].group
+	if replace {
+		// This comes first: an action proves the end of a recreation only if it was read after that was scheduled.
+		if err := readRecreations(ctx, members); err != nil {
+			return err
+		}
+	}
 	actions, err := g.actions(ctx)
 	if err != nil {
 		return err
@@ -160,7 +171,8 @@ func inspectGroup(ctx context.Context, members []*instance, replace bool) error 
 			return err
 		}
 		if minimum > 0 {
-			spare = provider.Above(size, minimum)
+			// The target size may still count instances that are being deleted.
+			spare = provider.Above(min(size, staying(actions)), minimum)
 		}
 	}
 	for _, i := range members {
@@ -170,6 +182,10 @@ func inspectGroup(ctx context.Context, members []*instance, replace bool) error 
 			provider.Fail(fmt.Errorf("%s made instance %s but no longer manages it", g, i.name), i)
 		case action == "DELETING", action == "RECREATING" && replace && !i.DeletingSince.IsZero():
 			i.State = provider.Deleting
+		case i.scheduled && (action == "NONE" || action == "VERIFYING"):
+			i.State = provider.Gone
+		case i.scheduled || i.pending:
+			i.State = provider.Deleting
 		case action == "NONE":
 			i.State = provider.Present
 		default:
@@ -177,4 +193,13 @@ func inspectGroup(ctx context.Context, members []*instance, replace bool) error 
 		}
 	}
 	return nil
+}
+
+func staying(actions map[string]string) (count int) {
+	for _, action := range actions {
+		if action != "DELETING" && action != "ABANDONING" {
+			count++
+		}
+	}
+	return count
 }

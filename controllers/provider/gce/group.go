@@ -74,27 +74,25 @@ func (g group) bounds(ctx context.Context) (size, minimum int, err error) {
 	return int(manager.TargetSize), minimum, nil
 }
 
-// remove deletes instances, or with replace recreates them. Instances that are already being deleted are skipped,
-// so a repeat does not lower the target size again.
-func (g group) remove(ctx context.Context, urls []string, replace bool) error {
+// remove deletes instances. Those that are already being deleted are skipped, so a repeat does not lower the target
+// size again.
+func (g group) remove(ctx context.Context, urls []string) error {
 	var operation *compute.Operation
 	var err error
-	switch zonal, regional := g.api.InstanceGroupManagers, g.api.RegionInstanceGroupManagers; {
-	case replace && g.regional:
-		operation, err = regional.RecreateInstances(g.project, g.location, g.name,
-			&compute.RegionInstanceGroupManagersRecreateRequest{Instances: urls}).Context(ctx).Do()
-	case replace:
-		operation, err = zonal.RecreateInstances(g.project, g.location, g.name,
-			&compute.InstanceGroupManagersRecreateInstancesRequest{Instances: urls}).Context(ctx).Do()
-	case g.regional:
-		operation, err = regional.DeleteInstances(g.project, g.location, g.name,
+	if g.regional {
+		operation, err = g.api.RegionInstanceGroupManagers.DeleteInstances(g.project, g.location, g.name,
 			&compute.RegionInstanceGroupManagersDeleteInstancesRequest{Instances: urls, SkipInstancesOnValidationError: true}).Context(ctx).Do()
-	default:
-		operation, err = zonal.DeleteInstances(g.project, g.location, g.name,
+	} else {
+		operation, err = g.api.InstanceGroupManagers.DeleteInstances(g.project, g.location, g.name,
 			&compute.InstanceGroupManagersDeleteInstancesRequest{Instances: urls, SkipInstancesOnValidationError: true}).Context(ctx).Do()
 	}
+	return explain("deleting instances of "+g.String(), failure(operation, err))
+}
+
+// failure returns why a call, or the operation that it started, has failed.
+func failure(operation *compute.Operation, err error) error {
 	if err == nil && operation.Error != nil && len(operation.Error.Errors) > 0 {
-		err = fmt.Errorf("%s: %s", operation.Error.Errors[0].Code, operation.Error.Errors[0].Message)
+		return fmt.Errorf("%s: %s", operation.Error.Errors[0].Code, operation.Error.Errors[0].Message)
 	}
-	return explain("removing instances of "+g.String(), err)
+	return err
 }

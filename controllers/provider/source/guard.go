@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -34,13 +33,28 @@ type guard struct {
 	inner    provider.Provider
 	kind     v1alpha1.ProviderType
 	redactor *strings.Replacer
-	// turn lets one deletion at a time count what its group can spare.
-	turn chan struct{}
-	// recent is nil where a read always shows the last write.
-	recent *recent
+	*deletions
 
 	mutex  sync.Mutex
 	pauses map[string]pause
+}
+
+// deletions is what the providers of one type share, since different credentials can reach the same group.
+type deletions struct {
+	// turn lets one deletion at a time count what its group can spare. It is nil where there are no groups.
+	turn chan struct{}
+	// ledger is nil where a read always shows the last write.
+	ledger *ledger
+}
+
+func newDeletions(kind v1alpha1.ProviderType, settle time.Duration) *deletions {
+	switch kind {
+	case v1alpha1.ProviderNodeObject:
+		return &deletions{}
+	case v1alpha1.ProviderClusterAPI:
+		return &deletions{turn: make(chan struct{}, 1)}
+	}
+	return &deletions{turn: make(chan struct{}, 1), ledger: newLedger(settle)}
 }
 
 // pause is kept for each operation, since clouds limit reads and writes apart.
@@ -73,11 +87,14 @@ func (g *guard) Inspect(ctx context.Context, machines []provider.Machine, replac
 	}) {
 		reports[i].Err = err
 	}
+	if g.ledger != nil {
+		g.ledger.see(machines, reports)
+	}
 	return reports
 }
 
 func (g *guard) Delete(ctx context.Context, machines []provider.Machine, replace bool) []error {
-	if g.kind != v1alpha1.ProviderNodeObject {
+	if g.turn != nil {
 		select {
 		case g.turn <- struct{}{}:
 			defer func() { <-g.turn }()
@@ -88,8 +105,8 @@ func (g *guard) Delete(ctx context.Context, machines []provider.Machine, replace
 	send := func(due []provider.Machine) []error {
 		return g.call("delete", len(due), func() []error { return g.inner.Delete(ctx, due, replace) })
 	}
-	if g.recent != nil {
-		return g.recent.once(machines, send)
+	if g.ledger != nil {
+		return g.ledger.delete(machines, replace, send)
 	}
 	return send(machines)
 }
@@ -109,9 +126,9 @@ func (g *guard) call(operation string, n int, do func() []error) []error {
 	errs, result, next := do(), "ok", pause{}
 	for i, err := range errs {
 		errs[i] = g.redact(err)
-		if throttled, ok := errors.AsType[provider.Throttled](err); ok {
+		if asked, throttled := provider.Throttled(err); throttled {
 			guess := min(max(2*last.length, firstPause), longestGuess)
-			result, next = "throttled", pause{cause: errs[i], length: min(max(throttled.RetryAfter, guess), longestPause)}
+			result, next = "throttled", pause{cause: errs[i], length: min(max(asked, guess), longestPause)}
 		} else if err != nil && result == "ok" {
 			result = "error"
 		}
@@ -142,5 +159,5 @@ func (g *guard) redact(err error) error {
 	if err == nil {
 		return nil
 	}
-	return errors.New(g.redactor.Replace(err.Error()))
+	return provider.Reword(err, g.redactor.Replace(err.Error()))
 }

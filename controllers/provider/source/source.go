@@ -33,14 +33,15 @@ type Options struct {
 	// Secrets reads from the API server, not from a cache.
 	Secrets   client.Reader
 	Namespace string
-	// Settle is how long a cloud's reads may take to show a deletion that it has accepted.
+	// Settle is the least time between two calls to delete one machine, which lets a cloud's reads show the first.
 	Settle time.Duration
 }
 
 type source struct {
 	Options
-	mutex sync.Mutex
-	built map[v1alpha1.Provider]built
+	mutex     sync.Mutex
+	built     map[v1alpha1.Provider]built
+	deletions map[v1alpha1.ProviderType]*deletions
 }
 
 type built struct {
@@ -51,7 +52,7 @@ type built struct {
 
 // New returns a source that keeps each provider, and so its tokens, until its Secret changes.
 func New(options Options) provider.Source {
-	return (&source{Options: options, built: map[v1alpha1.Provider]built{}}).get
+	return (&source{Options: options, built: map[v1alpha1.Provider]built{}, deletions: map[v1alpha1.ProviderType]*deletions{}}).get
 }
 
 func (s *source) get(ctx context.Context, spec v1alpha1.Provider) (provider.Provider, error) {
@@ -69,13 +70,13 @@ func (s *source) get(ctx context.Context, spec v1alpha1.Provider) (provider.Prov
 	if known, ok := s.built[spec]; ok && known.version == version {
 		return known.Provider, nil
 	}
-	g := &guard{kind: spec.Type, redactor: redactorOf(settings.Secret), turn: make(chan struct{}, 1)}
+	if s.deletions[spec.Type] == nil {
+		s.deletions[spec.Type] = newDeletions(spec.Type, s.Settle)
+	}
+	g := &guard{kind: spec.Type, redactor: redactorOf(settings.Secret), deletions: s.deletions[spec.Type]}
 	var err error
 	if g.inner, err = s.build(ctx, spec.Type, settings); err != nil {
 		return nil, fmt.Errorf("provider %s cannot use %s: %w", spec.Type, origin, g.redact(err))
-	}
-	if spec.Type != v1alpha1.ProviderNodeObject && spec.Type != v1alpha1.ProviderClusterAPI {
-		g.recent = newRecent(s.Settle)
 	}
 	s.built[spec] = built{g.expose(), version}
 	return s.built[spec].Provider, nil
@@ -84,7 +85,7 @@ func (s *source) get(ctx context.Context, spec v1alpha1.Provider) (provider.Prov
 func (s *source) build(ctx context.Context, kind v1alpha1.ProviderType, settings provider.Settings) (provider.Provider, error) {
 	switch kind {
 	case v1alpha1.ProviderNodeObject:
-		return nodeobject.Provider{View: s.View, Client: s.Writer}, nil
+		return nodeobject.New(s.Writer, s.View), nil
 	case v1alpha1.ProviderClusterAPI:
 		return clusterapi.New(settings, s.Config, s.View)
 	case v1alpha1.ProviderAWS:
