@@ -35,13 +35,15 @@ const (
 // The grace period cuts Stop short, as on a real node.
 type Delays struct{ Start, Stop time.Duration }
 
-// Kubelets stand in for the kubelet of every node, with one watch and one queue between them.
+// Kubelets stand in for the kubelet of every node, with one watch between them. Like a real kubelet, each
+// writes to the API server one pod at a time, and never waits for another node's.
 type Kubelets struct {
 	api       kubernetes.Interface
 	pods      listers.PodLister
 	nodes     listers.NodeLister
-	queue     workqueue.TypedRateLimitingInterface[cache.ObjectName]
 	lifecycle bool
+	// queueOf returns a node's queue, and starts its worker at first use.
+	queueOf func(node string) podQueue
 
 	mutex  sync.Mutex
 	delays Delays
@@ -50,6 +52,8 @@ type Kubelets struct {
 	dead   map[string]types.UID
 	lastIP netip.Addr
 }
+
+type podQueue = workqueue.TypedRateLimitingInterface[cache.ObjectName]
 
 type podState struct {
 	app            string
@@ -68,25 +72,37 @@ func (s *Sandbox) startKubelets(ctx context.Context) error {
 	factory := informers.NewSharedInformerFactoryWithOptions(api, 0, informers.WithTransform(dropManagedFields))
 	k := &Kubelets{
 		api: api, pods: factory.Core().V1().Pods().Lister(), nodes: factory.Core().V1().Nodes().Lister(),
-		queue:     workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[cache.ObjectName](10*time.Millisecond, time.Second)),
 		lifecycle: s.options.NodeLifecycle,
 		states:    map[types.UID]*podState{}, lastIP: netip.MustParseAddr("10.128.0.0"),
 	}
 	k.reset(s.options.Delays)
 	s.Kubelets = k
-	s.onStop(k.queue.ShutDown)
+	k.queueOf = k.queues(s.ctx)
 	if _, err := factory.Core().V1().Pods().Informer().AddEventHandler(handler(k.observe, k.forget)); err != nil {
 		return err
 	}
 	factory.StartWithContext(s.ctx)
 	factory.WaitForCacheSync(ctx.Done())
-	for range 8 {
-		go k.work(s.ctx)
-	}
 	if k.lifecycle {
 		go k.sendHeartbeats(s.ctx)
 	}
 	return ctx.Err()
+}
+
+func (k *Kubelets) queues(ctx context.Context) func(node string) podQueue {
+	var mutex sync.Mutex
+	byNode := map[string]podQueue{}
+	return func(node string) podQueue {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if byNode[node] == nil {
+			queue := workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[cache.ObjectName](10*time.Millisecond, time.Second))
+			byNode[node] = queue
+			context.AfterFunc(ctx, queue.ShutDown)
+			go k.work(ctx, queue)
+		}
+		return byNode[node]
+	}
 }
 
 // An update without managed fields leaves the stored ones as they are.
@@ -191,7 +207,7 @@ func (k *Kubelets) change(pod *corev1.Pod, edit func(*podState)) {
 		k.states[pod.UID] = state
 	}
 	edit(state)
-	k.queue.Add(cache.MetaObjectToName(pod))
+	k.queueOf(pod.Spec.NodeName).Add(cache.MetaObjectToName(pod))
 }
 
 func (k *Kubelets) observe(pod *corev1.Pod) {
@@ -215,23 +231,23 @@ func (k *Kubelets) revisit(match func(*corev1.Pod) bool) {
 	pods, _ := k.pods.List(labels.Everything()) // A lister fails only on a bad index.
 	for _, pod := range pods {
 		if match(pod) {
-			k.queue.Add(cache.MetaObjectToName(pod))
+			k.queueOf(pod.Spec.NodeName).Add(cache.MetaObjectToName(pod))
 		}
 	}
 }
 
-func (k *Kubelets) work(ctx context.Context) {
+func (k *Kubelets) work(ctx context.Context, queue podQueue) {
 	for {
-		name, stopped := k.queue.Get()
+		name, stopped := queue.Get()
 		if stopped {
 			return
 		}
 		if pod, err := k.pods.Pods(name.Namespace).Get(name.Name); err == nil && client.IgnoreNotFound(k.sync(ctx, pod)) != nil {
-			k.queue.AddRateLimited(name)
+			queue.AddRateLimited(name)
 		} else {
-			k.queue.Forget(name)
+			queue.Forget(name)
 		}
-		k.queue.Done(name)
+		queue.Done(name)
 	}
 }
 
@@ -271,7 +287,7 @@ func (k *Kubelets) sync(ctx context.Context, pod *corev1.Pod) error {
 func (k *Kubelets) due(pod *corev1.Pod, at time.Time) bool {
 	left := time.Until(at)
 	if left > 0 {
-		k.queue.AddAfter(cache.MetaObjectToName(pod), left)
+		k.queueOf(pod.Spec.NodeName).AddAfter(cache.MetaObjectToName(pod), left)
 	}
 	return left <= 0
 }
