@@ -21,12 +21,6 @@ type drainScenario struct {
 	targets func(*bench, drainScenario, map[string]drainResult)
 }
 
-type drainResult struct {
-	finished                bool
-	elapsed                 time.Duration
-	requests, refused, dark int
-}
-
 func init() {
 	oneAtATime := func(b *sandbox.BudgetBuilder) *sandbox.BudgetBuilder { return b.MaxUnavailable(1) }
 	keepOne := func(b *sandbox.BudgetBuilder) *sandbox.BudgetBuilder { return b.MinAvailable(1) }
@@ -44,25 +38,11 @@ func init() {
 func (s drainScenario) run(ctx context.Context, b *bench) error {
 	s.nodes, s.workloads = b.scaled(s.nodes), b.scaled(s.workloads)
 	b.note("Nodes to drain: %d. Workloads: %d. Replicas of each: %d.", s.nodes, s.workloads, s.replicas)
-	b.table("Contender", "Seconds", "Requests", "Refused evictions", "Dark workloads")
-	results := map[string]drainResult{}
-	for _, contender := range drainers {
-		if !b.wants(contender.name) {
-			continue
-		}
-		result, err := s.measure(ctx, b, contender)
-		if err != nil {
-			return fmt.Errorf("%s: %w", contender.name, err)
-		}
-		elapsed := seconds(result.elapsed)
-		if !result.finished {
-			elapsed = "stopped at " + seconds(s.limit)
-		}
-		b.row(contender.name, elapsed, figure(result.requests), figure(result.refused), figure(result.dark))
-		results[contender.name] = result
+	results, err := b.race(drainers, func(contender drainer) (drainResult, error) { return s.measure(ctx, b, contender) })
+	if err == nil {
+		s.targets(b, s, results)
 	}
-	s.targets(b, s, results)
-	return nil
+	return err
 }
 
 func (s drainScenario) objects(b *bench, nodes []string) []client.Object {

@@ -22,30 +22,30 @@ func init() {
 func runEmptyNodes(ctx context.Context, b *bench) error {
 	nodes := sandbox.Names("node", b.scaled(200))
 	b.note("Empty nodes to delete: %d.", len(nodes))
-	b.table("Contender", "Seconds", "Requests")
-	elapsed := map[string]time.Duration{}
-	for _, contender := range []drainer{{floor, false, deleteAtFloor}, {sluiceDefaults, true, deleteWithResource}} {
-		if !b.wants(contender.name) {
-			continue
-		}
+	contenders := []drainer{{floor, false, deleteAtFloor}, {sluiceDefaults, true, deleteWithResource}, {sluiceCLI, true, deleteWithCLI}}
+	results, err := b.race(contenders, func(contender drainer) (drainResult, error) {
 		sb, err := b.prepare(ctx, contender, sandbox.Nodes(append([]string{"spare"}, nodes...)...))
 		if err != nil {
-			return err
+			return drainResult{}, err
 		}
 		mark := sb.Mark()
-		if elapsed[contender.name], err = timeDeletion(ctx, sb, contender, nodes); err != nil {
-			return fmt.Errorf("%s: %w", contender.name, err)
+		elapsed, err := timeDeletion(ctx, sb, contender, nodes)
+		if err != nil {
+			return drainResult{}, err
 		}
 		requests, err := requestsSince(sb, mark)
-		if err != nil {
-			return err
+		return drainResult{finished: true, elapsed: elapsed, requests: len(requests)}, err
+	})
+	forEach(results, safeSluice, func(name string, result drainResult) {
+		if best, ran := results[floor]; ran {
+			b.atMost(name+": time over the floor's", result.elapsed.Seconds()/best.elapsed.Seconds(), 2, "x")
 		}
-		b.row(contender.name, seconds(elapsed[contender.name]), figure(len(requests)))
-	}
-	if len(elapsed) == 2 {
-		b.atMost("sluice: time over the floor's", elapsed[sluiceDefaults].Seconds()/elapsed[floor].Seconds(), 2, "x")
-	}
-	return nil
+	})
+	return err
+}
+
+func deleteWithCLI(ctx context.Context, sb *sandbox.Sandbox, nodes []string) error {
+	return drainWithCLI(ctx, sb, append([]string{"--action=Delete", "--provider=NodeObject"}, nodes...))
 }
 
 func deleteWithResource(ctx context.Context, sb *sandbox.Sandbox, nodes []string) error {

@@ -44,6 +44,7 @@ type bench struct {
 	report
 	seed       uint64
 	scale      float64
+	runs       int
 	contenders []string
 
 	sandbox  *sandbox.Sandbox
@@ -109,6 +110,7 @@ func main() {
 	flag.Func("contenders", "comma-separated `names`, as in a table's first column (default: all)", list(&b.contenders))
 	flag.Uint64Var(&b.seed, "seed", 1, "seed of the generated clusters")
 	flag.Float64Var(&b.scale, "scale", 1, "multiplies the size of every scenario; targets are meant for 1")
+	flag.IntVar(&b.runs, "runs", 1, "how often the contenders of a drain scenario take turns; the run with the median time is reported")
 	describe := flag.Bool("list", false, "list the scenarios")
 	flag.Parse()
 
@@ -148,6 +150,9 @@ func (b *bench) run(ctx context.Context, names []string) error {
 	}
 	if !(b.scale > 0 && b.scale <= 100) {
 		return fmt.Errorf("-scale is %v; it must be above 0 and at most 100", b.scale)
+	}
+	if b.runs < 1 {
+		return fmt.Errorf("-runs is %d; it must be at least 1", b.runs)
 	}
 	defer b.discardCluster()
 	fmt.Printf("Seed %d, scale %g, %d CPUs.\n", b.seed, b.scale, runtime.NumCPU())

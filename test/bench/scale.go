@@ -31,9 +31,9 @@ type drainShape struct {
 	drains func(nodes []string) []*v1alpha1.NodeDrain
 }
 
-func oneDrain(concurrent intstr.IntOrString) func([]string) []*v1alpha1.NodeDrain {
+func oneDrain(action v1alpha1.Action, concurrent intstr.IntOrString) func([]string) []*v1alpha1.NodeDrain {
 	return func(nodes []string) []*v1alpha1.NodeDrain {
-		drain := sandbox.NodeDrain("all", v1alpha1.ActionDrain, nodes...)
+		drain := sandbox.NodeDrain("all", action, nodes...)
 		drain.Spec.MaxConcurrent = &concurrent
 		return []*v1alpha1.NodeDrain{drain}
 	}
@@ -66,8 +66,9 @@ func runScale(ctx context.Context, b *bench) error {
 	b.table("Contender", "Nodes", "Seconds", "Requests", "Largest NodeDrain, KiB", "NodeDrains stored, MiB", "Peak memory, MiB")
 	small, large := b.scaled(100), b.scaled(1000)
 	for _, shape := range []drainShape{
-		{"one-drain-by-tenths", oneDrain(intstr.FromString("10%"))},
-		{"one-drain-by-tens", oneDrain(intstr.FromInt32(10))},
+		{"one-drain-by-tenths", oneDrain(v1alpha1.ActionDrain, intstr.FromString("10%"))},
+		{"one-drain-by-tens", oneDrain(v1alpha1.ActionDrain, intstr.FromInt32(10))},
+		{"one-delete-by-tens", oneDrain(v1alpha1.ActionDelete, intstr.FromInt32(10))},
 		{"a-drain-each", aDrainEach},
 	} {
 		if !b.wants(shape.name) {
