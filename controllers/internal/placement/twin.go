@@ -51,6 +51,24 @@ func (s *Simulator) compare(beside, after *question) string {
 	return "its anti-affinity keeps a twin out"
 }
 
+// LeavesSkewed reports whether a twin's place satisfies its hard topology spread only while the old pod is counted.
+func (s *Simulator) LeavesSkewed(old, twin *corev1.Pod) (broken bool) {
+	if !hasHardSpread(twin) {
+		return false
+	}
+	s.Try(func() bool {
+		s.Remove(twin)
+		m := s.member(twin)
+		fine := func() bool { return !skewed(s.ask(m).ceilings, m.home) }
+		if m.home != nil && fine() {
+			s.Remove(old)
+			broken = !fine()
+		}
+		return false
+	})
+	return broken
+}
+
 func hasAntiAffinity(pod *corev1.Pod) bool {
 	a := pod.Spec.Affinity
 	return a != nil && a.PodAntiAffinity != nil && len(a.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution) > 0

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/sluice-operator/sluice/api/v1alpha1"
+	"github.com/sluice-operator/sluice/controllers/internal/claim"
 	"github.com/sluice-operator/sluice/controllers/internal/cluster"
-	"github.com/sluice-operator/sluice/controllers/internal/placement"
 )
 
 // noTwin says why a pod cannot run beside its replacement, or "" if it can.
@@ -35,8 +35,8 @@ func (j *Judge) noTwin(pod *corev1.Pod, b *budget, w *workload) string {
 	if cluster.Released(pod) {
 		return "" // The rest is about making a twin, and it has one.
 	}
-	if name := j.hashService(pod); name != "" {
-		return "Service " + name + " selects on " + appsv1.DefaultDeploymentUniqueLabelKey
+	if why := j.hashService(pod); why != "" {
+		return why
 	}
 	if pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey] == "" {
 		return "it has no " + appsv1.DefaultDeploymentUniqueLabelKey + " label"
@@ -44,7 +44,7 @@ func (j *Judge) noTwin(pod *corev1.Pod, b *budget, w *workload) string {
 	if denial := j.Ledger.denial(pod.UID); denial != "" {
 		return "the patch that starts a replacement was denied: " + denial
 	}
-	return j.twinConflict(pod)
+	return j.simulator.TwinConflict(pod)
 }
 
 func maxSurge(w *workload) int {
@@ -89,6 +89,7 @@ func (j *Judge) singleWriterVolume(pod *corev1.Pod) string {
 	return ""
 }
 
+// hashService says which Service a pod drops out of without its hash label, or "".
 func (j *Judge) hashService(pod *corev1.Pod) string {
 	n := j.namespace(pod.Namespace)
 	if n.hashServices == nil {
@@ -98,41 +99,39 @@ func (j *Judge) hashService(pod *corev1.Pod) string {
 	}
 	for _, service := range n.hashServices {
 		if labels.SelectorFromValidatedSet(service.Spec.Selector).Matches(labels.Set(pod.Labels)) {
-			return service.Name
+			return "Service " + service.Name + " selects on " + appsv1.DefaultDeploymentUniqueLabelKey
 		}
 	}
 	return ""
 }
 
-// twinConflict builds the simulator only for the few pods that could keep their own twin out.
-func (j *Judge) twinConflict(pod *corev1.Pod) string {
-	hasPort := func(c corev1.Container) bool { return len(c.Ports) > 0 }
-	if (pod.Spec.Affinity == nil || pod.Spec.Affinity.PodAntiAffinity == nil) && len(pod.Spec.TopologySpreadConstraints) == 0 &&
-		!slices.ContainsFunc(pod.Spec.Containers, hasPort) && !slices.ContainsFunc(pod.Spec.InitContainers, hasPort) {
-		return ""
-	}
-	if j.simulator == nil {
-		j.simulator = placement.New(j.view)
-	}
-	return j.simulator.TwinConflict(pod)
-}
-
 // releasedTurn checks again all that allowed the surge, and evicts the pod once its replacement is available.
 func (j *Judge) releasedTurn(pod *corev1.Pod, b *budget, w *workload) Verdict {
 	if why := j.surgeVoid(pod, b, w); why != "" {
-		return verdict(Restore, v1alpha1.ReasonSurging, "going back to its ReplicaSet: %s", why)
+		return goBack(why)
 	}
 	needed := 1
 	if b != nil && b.absolute() {
 		needed = max(min(int(b.Spec.MinAvailable.IntVal), w.desired), 1)
 	}
 	if available, next := j.available(w); cluster.Ready(pod) && (available < needed || j.othersServing(w, pod) < 1) {
+		// Once the replacement serves, such a Service no longer misses the old pod.
+		if restored, err := claim.RestorePod(pod); err == nil && j.hashService(restored) != "" {
+			return goBack(j.hashService(restored))
+		}
 		return awaitSibling(w, v1alpha1.ReasonSurging, "serving until its replacement is available").until(next)
+	}
+	if twin := w.youngest(); twin != nil && j.simulator.LeavesSkewed(pod, twin) {
+		return goBack("its replacement's topology spread would be broken once it is gone")
 	}
 	if v, ok := j.budgetWait(pod, b, w); ok {
 		return v
 	}
 	return Verdict{Action: Evict, Reason: v1alpha1.ReasonEvicting}
+}
+
+func goBack(why string) Verdict {
+	return verdict(Restore, v1alpha1.ReasonSurging, "going back to its ReplicaSet: %s", why)
 }
 
 func (j *Judge) surgeVoid(pod *corev1.Pod, b *budget, w *workload) string {

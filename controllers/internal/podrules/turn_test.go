@@ -133,3 +133,30 @@ func TestAReleasedPodWaitsForMinReadySeconds(t *testing.T) {
 	deployment.Spec.MinReadySeconds = 0
 	g.Expect(judge(g, view, spec{}).Turn(released).Action).To(Equal(Evict))
 }
+
+func TestASurgeIsUndoneIfItsTwinHasLandedWhereTheOldPodsLeavingBreaksTheSpread(t *testing.T) {
+	for twinOn, want := range map[string]Action{"b": Restore, "c": Evict} {
+		// Node b has a pod of another Deployment that the constraint counts too.
+		g, view := NewWithT(t), world(sandbox.Node("c").Obj(), sandbox.Deployment("web").On("a", twinOn).Spread(corev1.LabelHostname).Obj(),
+			sandbox.Pod("other").On("b").Label(sandbox.AppLabel, "web").Obj())
+		if twinOn == "b" {
+			view.Remove(view.Node("c"))
+		}
+		cluster.All[*appsv1.Deployment](view)[0].Spec.Replicas = new(int32(1))
+		released := claim.ReleasePod(view.PodsOn("a")[0], &metav1.ObjectMeta{})
+		view.Put(released)
+		g.Expect(judge(g, view, spec{}).Turn(released).Action).To(Equal(want), "with the twin on %s", twinOn)
+	}
+}
+
+func TestASurgeIsUndoneForANewServiceOnTheHashUnlessItsTwinServes(t *testing.T) {
+	g, service := NewWithT(t), sandbox.Service("web")
+	view := world(sandbox.Deployment("web").On("a", "b").Obj(), service)
+	cluster.All[*appsv1.Deployment](view)[0].Spec.Replicas = new(int32(1))
+	service.Spec.Selector = view.PodsOn("a")[0].Labels
+	released := claim.ReleasePod(view.PodsOn("a")[0], &metav1.ObjectMeta{})
+	view.Put(released)
+	g.Expect(judge(g, view, spec{}).Turn(released).Action).To(Equal(Evict))
+	view.PodsOn("b")[0].Status.Conditions = nil
+	g.Expect(judge(g, view, spec{}).Turn(released)).To(And(HaveField("Action", Restore), HaveField("Message", ContainSubstring("Service web"))))
+}

@@ -146,6 +146,15 @@ func (j *Judge) available(w *workload) (count int, next time.Time) {
 	return count, next
 }
 
+// youngest returns the latest pod that the workload still owns and that has a node, or nil.
+func (w *workload) youngest() *corev1.Pod {
+	placed := slices.DeleteFunc(cluster.Sorted(slices.Clone(w.pods)), func(pod *corev1.Pod) bool { return cluster.Released(pod) || pod.Spec.NodeName == "" })
+	if len(placed) == 0 {
+		return nil
+	}
+	return slices.MaxFunc(placed, func(a, b *corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+}
+
 // awaited says which of the workload's pods is not ready yet, and whether something is keeping it so.
 func (w *workload) awaited() (cause string, stuck bool) {
 	var starting *corev1.Pod
