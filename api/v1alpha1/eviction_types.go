@@ -30,6 +30,8 @@ const (
 	Leave Treatment = "Leave"
 	// Wait lets the pod finish on the cordoned node.
 	Wait Treatment = "Wait"
+	// Fail fails the node.
+	Fail Treatment = "Fail"
 	// IfBudgeted evicts a pod that a disruption budget covers, and blocks on any other.
 	IfBudgeted Treatment = "IfBudgeted"
 )
@@ -62,6 +64,11 @@ type Eviction struct {
 	// +listMapKey=priority
 	// +optional
 	PriorityBands []PriorityBand `json:"priorityBands,omitempty"`
+
+	// EvictLast keeps the pods that match until the others of their wave are gone, such as a proxy or a log agent
+	// that those need while they stop. It comes before priorityBands. Absent means none.
+	// +optional
+	EvictLast *Selector `json:"evictLast,omitempty"`
 
 	// BarePods have no controller, so nothing brings them back. Absent means Block.
 	// +kubebuilder:validation:Enum=Block;Evict;Leave
@@ -108,9 +115,9 @@ type Eviction struct {
 	// +optional
 	ClosedBudgets Treatment `json:"closedBudgets,omitempty"`
 
-	// ReturningPods come back to the cordoned node each time they are evicted. After three returns, Block fails
-	// the node and Leave goes on without them. Absent means Block.
-	// +kubebuilder:validation:Enum=Block;Leave
+	// ReturningPods come back to the cordoned node each time they are evicted. After three returns, Fail fails
+	// the node and Leave goes on without them. Absent means Fail.
+	// +kubebuilder:validation:Enum=Fail;Leave
 	// +optional
 	ReturningPods Treatment `json:"returningPods,omitempty"`
 

@@ -55,7 +55,8 @@ type NodeName string
 // +kubebuilder:validation:XValidation:rule="self.action == 'Delete' || !has(self.deletion)",message="deletion is only for action Delete; write action: Delete, or remove deletion"
 // +kubebuilder:validation:XValidation:rule="self.action != 'Delete' || !has(self.nodeSelector) || has(self.createdBefore)",message="action Delete with nodeSelector needs createdBefore, so that applying it again never takes replacement nodes; write the present time, such as 2027-01-02T15:04:05Z"
 // +kubebuilder:validation:XValidation:rule="self.action != 'Delete' || !has(self.eviction) || !has(self.eviction.podSelector)",message="action Delete refuses eviction.podSelector, since the other pods would die outside their budgets; use action Drain"
-// +kubebuilder:validation:XValidation:rule="self.action != 'Delete' || !has(self.eviction) || !('Leave' in [self.eviction.?barePods.orValue(\"\"), self.eviction.?localStorage.orValue(\"\"), self.eviction.?persistentVolumePods.orValue(\"\"), self.eviction.?systemCritical.orValue(\"\"), self.eviction.?returningPods.orValue(\"\")])",message="action Delete refuses Leave for anything but daemonSetPods, since those pods would die outside their budgets; write Evict or Block"
+// +kubebuilder:validation:XValidation:rule="self.action != 'Delete' || !has(self.eviction) || !('Leave' in [self.eviction.?barePods.orValue(\"\"), self.eviction.?localStorage.orValue(\"\"), self.eviction.?persistentVolumePods.orValue(\"\"), self.eviction.?systemCritical.orValue(\"\"), self.eviction.?returningPods.orValue(\"\")])",message="action Delete refuses Leave for anything but daemonSetPods, since those pods would die outside their budgets; remove it, or use action Drain"
+// +kubebuilder:validation:XValidation:rule="self.action != 'Delete' || !self.?holdAutoscalers.orValue(false)",message="holdAutoscalers is for nodes that Cordon or Drain holds; remove it from action Delete"
 type NodeDrainSpec struct {
 	// NodeNames are the nodes to take out, in this order. Write this or nodeSelector. Immutable.
 	// +kubebuilder:validation:MinItems=1
@@ -122,7 +123,7 @@ type NodeDrainSpec struct {
 	Placement Placement `json:"placement,omitempty"`
 
 	// HoldAutoscalers keeps Cluster Autoscaler and Karpenter from removing a node that Cordon or Drain holds.
-	// Delete does not use it. Absent means true.
+	// Absent means true. Delete holds no node, and refuses true.
 	// +optional
 	HoldAutoscalers *bool `json:"holdAutoscalers,omitempty"`
 

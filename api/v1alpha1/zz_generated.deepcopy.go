@@ -66,6 +66,11 @@ func (in *Eviction) DeepCopyInto(out *Eviction) {
 		*out = make([]PriorityBand, len(*in))
 		copy(*out, *in)
 	}
+	if in.EvictLast != nil {
+		in, out := &in.EvictLast, &out.EvictLast
+		*out = new(Selector)
+		(*in).DeepCopyInto(*out)
+	}
 	if in.PriorityThreshold != nil {
 		in, out := &in.PriorityThreshold, &out.PriorityThreshold
 		*out = new(int32)

@@ -213,8 +213,8 @@ spec:
         displayName: Eviction
         path: eviction
       - description: HoldAutoscalers keeps Cluster Autoscaler and Karpenter from removing
-          a node that Cordon or Drain holds. Delete does not use it. Absent means
-          true.
+          a node that Cordon or Drain holds. Absent means true. Delete holds no node,
+          and refuses true.
         displayName: Hold Autoscalers
         path: holdAutoscalers
         x-descriptors:

@@ -32,14 +32,14 @@ func (r *reconciler) read(ctx context.Context, run *run, plan *drain.Plan) error
 		}
 	}
 	began := time.Now()
-	pods, err := readFor(all, len(cluster.All[*corev1.Pod](r.View)), "spec.nodeName", func(options metav1.ListOptions) ([]corev1.Pod, error) {
+	pods, err := readFor(all, cluster.Count[*corev1.Pod](r.View), "spec.nodeName", func(options metav1.ListOptions) ([]corev1.Pod, error) {
 		list, err := r.core.Pods("").List(ctx, options)
 		return list.Items, err
 	})
 	if err != nil {
 		return err
 	}
-	nodes, err := readFor(withNode, len(cluster.All[*corev1.Node](r.View)), "metadata.name", func(options metav1.ListOptions) ([]corev1.Node, error) {
+	nodes, err := readFor(withNode, cluster.Count[*corev1.Node](r.View), "metadata.name", func(options metav1.ListOptions) ([]corev1.Node, error) {
 		list, err := r.core.Nodes().List(ctx, options)
 		return list.Items, err
 	})

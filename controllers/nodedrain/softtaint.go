@@ -29,7 +29,7 @@ func setupSoftTaints(manager ctrl.Manager, s *shared) error {
 	claimed := func(o client.Object) bool { return o != nil && o.GetAnnotations()[v1alpha1.ClaimAnnotation] != "" }
 	wake := onChange(func(q queue, old, object client.Object) {
 		_, policy := object.(*v1alpha1.ScaleDownPolicy)
-		if policy || (claimed(old) || claimed(object)) && len(cluster.All[*v1alpha1.ScaleDownPolicy](s.View)) > 0 {
+		if policy || (claimed(old) || claimed(object)) && cluster.Count[*v1alpha1.ScaleDownPolicy](s.View) > 0 {
 			q.AddAfter(reconcile.Request{}, softTaintPause)
 		}
 	})

@@ -55,6 +55,19 @@ var _ = Describe("Pod rules", Label("drain"), func() {
 		Expect(string(evictionCalls()[2].Body)).NotTo(ContainSubstring("gracePeriodSeconds"))
 	})
 
+	It("keep the pods that evictLast names until the others of their wave are gone", func() {
+		stop := 200 * time.Millisecond
+		run(sandbox.PriorityClass("high", 1000), sandbox.DaemonSet("csi").StopDelay(stop).Obj(), sandbox.DaemonSet("alogger").Obj(),
+			sandbox.Deployment("aproxy").On("a", "b").Obj(), sandbox.Deployment("web").On("a", "b").PriorityClass("high").StopDelay(stop).Obj())
+		drainNodes("a", func(s *drainSpec) {
+			s.Eviction.DaemonSetPods, s.Eviction.PriorityBands = v1alpha1.Evict, []v1alpha1.PriorityBand{{Priority: 0}, {Priority: 1000}}
+			s.Eviction.EvictLast = &v1alpha1.Selector{MatchExpressions: []v1alpha1.Requirement{
+				{Key: sandbox.AppLabel, Operator: "In", Values: []v1alpha1.LabelValue{"aproxy", "alogger"}},
+			}}
+		}).succeeds()
+		Expect(evictedApps()).To(Equal([]string{"web", "aproxy", "csi", "alogger"}))
+	})
+
 	DescribeTable("bound the returns of a pod that tolerates everything", func(treatment v1alpha1.Treatment, phase v1alpha1.DrainPhase) {
 		run(sandbox.Deployment("sticky").Tolerate("").NodeSelector(corev1.LabelHostname, "a").StopDelay(200*time.Millisecond).Obj(), sandbox.Deployment("web").On("a", "b").Obj())
 		d := drainNodes("a", func(s *drainSpec) { s.Eviction.ReturningPods = treatment })
@@ -62,7 +75,7 @@ var _ = Describe("Pod rules", Label("drain"), func() {
 		Expect(d.results("sticky")).To(ContainElement(HaveField("Reason", v1alpha1.ReasonKeepsReturning)))
 		Expect(evictedApps()[0]).To(Equal("web"))
 		Expect(len(evictedApps())).To(BeNumerically("<=", 5))
-	}, Entry("and fail", v1alpha1.Block, v1alpha1.DrainFailed), Entry("and go on", v1alpha1.Leave, v1alpha1.DrainSucceeded))
+	}, Entry("and fail", v1alpha1.Fail, v1alpha1.DrainFailed), Entry("and go on", v1alpha1.Leave, v1alpha1.DrainSucceeded))
 
 	It("abandon a pod that an unreachable node cannot stop, and never force it", func() {
 		run(sandbox.StatefulSet("db").On("a").GracePeriod(1).Obj())

@@ -34,6 +34,7 @@ var _ = Describe("The NodeDrain CRD", Label("drain"), func() {
 			`nodeSelector: {matchLabels: {a: b}}, action: Delete, deletion: {provider: {type: AWS}}`: "needs createdBefore",
 			deletes + `, eviction: {podSelector: {matchLabels: {a: b}}}`:                             "refuses eviction.podSelector",
 			deletes + `, eviction: {localStorage: Leave}`:                                            "refuses Leave",
+			deletes + `, holdAutoscalers: true`:                                                      "remove it from action Delete",
 			`nodeNames: [a], nodeTimeout: 1d`:                                                        "such as 90s or 1h30m",
 			`nodeNames: [a], nodeTimeout: 9999999999h`:                                               "such as 90s or 1h30m",
 			`nodeNames: [a], nodeTimeout: 0s`:                                                        "above zero",

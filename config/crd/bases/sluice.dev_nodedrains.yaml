@@ -258,6 +258,68 @@ spec:
                     - Leave
                     - Evict
                     type: string
+                  evictLast:
+                    description: |-
+                      EvictLast keeps the pods that match until the others of their wave are gone, such as a proxy or a log agent
+                      that those need while they stop. It comes before priorityBands. Absent means none.
+                    properties:
+                      matchExpressions:
+                        description: MatchExpressions must all hold.
+                        items:
+                          description: Requirement is one condition on a label.
+                          properties:
+                            key:
+                              description: Key is the label's key.
+                              maxLength: 317
+                              pattern: ^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                              type: string
+                            operator:
+                              description: Operator relates the label to the values.
+                              enum:
+                              - In
+                              - NotIn
+                              - Exists
+                              - DoesNotExist
+                              type: string
+                            values:
+                              description: Values are for In and NotIn.
+                              items:
+                                description: LabelValue is the value of a label.
+                                maxLength: 63
+                                pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                                type: string
+                              maxItems: 1000
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                          x-kubernetes-validations:
+                          - message: In and NotIn need values; Exists and DoesNotExist
+                              take none
+                            rule: (self.operator in ['In', 'NotIn']) == (has(self.values)
+                              && size(self.values) > 0)
+                        maxItems: 32
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          description: LabelValue is the value of a label.
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                          type: string
+                        description: MatchLabels are labels that an object must carry,
+                          with these values.
+                        maxProperties: 32
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - message: an empty selector would match everything; write matchLabels
+                        or matchExpressions
+                      rule: (has(self.matchLabels) && size(self.matchLabels) > 0)
+                        || (has(self.matchExpressions) && size(self.matchExpressions)
+                        > 0)
                   headroom:
                     description: Headroom is the wait past its grace period before
                       a pod counts as timed out. Absent means 30s.
@@ -435,10 +497,10 @@ spec:
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                   returningPods:
                     description: |-
-                      ReturningPods come back to the cordoned node each time they are evicted. After three returns, Block fails
-                      the node and Leave goes on without them. Absent means Block.
+                      ReturningPods come back to the cordoned node each time they are evicted. After three returns, Fail fails
+                      the node and Leave goes on without them. Absent means Fail.
                     enum:
-                    - Block
+                    - Fail
                     - Leave
                     type: string
                   systemCritical:
@@ -516,7 +578,7 @@ spec:
               holdAutoscalers:
                 description: |-
                   HoldAutoscalers keeps Cluster Autoscaler and Karpenter from removing a node that Cordon or Drain holds.
-                  Delete does not use it. Absent means true.
+                  Absent means true. Delete holds no node, and refuses true.
                 type: boolean
               keepCordoned:
                 description: KeepCordoned leaves the cordon in place when a node is
@@ -748,11 +810,15 @@ spec:
                 pods would die outside their budgets; use action Drain
               rule: self.action != 'Delete' || !has(self.eviction) || !has(self.eviction.podSelector)
             - message: action Delete refuses Leave for anything but daemonSetPods,
-                since those pods would die outside their budgets; write Evict or Block
+                since those pods would die outside their budgets; remove it, or use
+                action Drain
               rule: self.action != 'Delete' || !has(self.eviction) || !('Leave' in
                 [self.eviction.?barePods.orValue(""), self.eviction.?localStorage.orValue(""),
                 self.eviction.?persistentVolumePods.orValue(""), self.eviction.?systemCritical.orValue(""),
                 self.eviction.?returningPods.orValue("")])
+            - message: holdAutoscalers is for nodes that Cordon or Drain holds; remove
+                it from action Delete
+              rule: self.action != 'Delete' || !self.?holdAutoscalers.orValue(false)
           status:
             default: {}
             description: NodeDrainStatus reports the fate of every node and pod.

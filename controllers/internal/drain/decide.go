@@ -135,8 +135,6 @@ type pass struct {
 	room    room
 	// firstLook is set when the members or the spec are new.
 	firstLook bool
-	// newlyListed is set when the status gains a pod that is to leave.
-	newlyListed bool
 	// lastCall is when the drain last asked for a machine or its Node to be deleted.
 	lastCall time.Time
 	// stall is what keeps the whole drain from going on.

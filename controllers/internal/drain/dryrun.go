@@ -74,5 +74,5 @@ func (p *pass) foreseen(pod podrules.PodForecast) result {
 		return r
 	}
 	r.Surged, r.GracePeriodSeconds = r.Surged || pod.Surges, p.judge.GraceCap(pod.Pod)
-	return new(member{NodeStatus: &v1alpha1.NodeStatus{}}).left(r)
+	return gone(r)
 }

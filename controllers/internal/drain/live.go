@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/controllers/internal/claim"
 	"github.com/sluice-operator/sluice/controllers/internal/cluster"
 )
@@ -56,9 +55,9 @@ func (p *pass) podsOn(m *member) []*corev1.Pod {
 // settled reports whether the scheduler has had time to see the taint, so that no pod is still on its way. The
 // manager's own watch stands in for the scheduler's.
 func (p *pass) settled(m *member) bool {
-	if watched := p.View.Node(m.Name); watched == nil || watched.Annotations[v1alpha1.ClaimAnnotation] == "" {
+	if watched := p.View.Node(m.Name); watched == nil {
 		return false
-	} else if c, _ := claim.Read(watched); c.Worker().UID != p.Drain.UID {
+	} else if c, _ := p.Nodes.Claim(watched); c.Worker().UID != p.Drain.UID {
 		return false
 	}
 	tainted := p.Nodes.taintedAt(m.Name)

@@ -32,6 +32,21 @@ func open(r result) bool {
 	return r.Outcome == v1alpha1.OutcomeWaiting || r.Outcome == v1alpha1.OutcomeBlocked
 }
 
+// queued reports whether a result is that of a pod whose node has not had its turn.
+func queued(r result) bool {
+	return r.Outcome == v1alpha1.OutcomeWaiting && r.Reason == v1alpha1.ReasonQueued
+}
+
+// listQueued lists the pods of a member that nothing blocks, ahead of its turn. They are then stored together, and
+// not once for each node.
+func (m *member) listQueued(forecast podrules.Forecast) {
+	for _, pod := range forecast.Pods {
+		if mustLeave(pod.Verdict) {
+			m.PodEvictionResults = append(m.PodEvictionResults, resultOf(pod.Pod, wait(v1alpha1.ReasonQueued, "")))
+		}
+	}
+}
+
 // record rewrites a member's results from its pods and its earlier results. It reaches the same counts from any
 // earlier status, so a status that was never stored is not missed.
 func (p *pass) record(m *member) {
@@ -53,7 +68,6 @@ func (p *pass) record(m *member) {
 			m.RemainingPods++
 			p.plan.Watch.Namespaces.Insert(r.pod.Namespace)
 			p.lookAgainAt(r.Until)
-			p.newlyListed = p.newlyListed || !listed
 		}
 		if !listed && now.Outcome != v1alpha1.OutcomeSkipped {
 			unlistedBefore--
@@ -100,11 +114,18 @@ func (p *pass) resultNow(r *resident, before result) result {
 	return now
 }
 
-// left closes the result of a pod that is no longer on the node.
+// left closes the result of a pod that is no longer on the node, and counts it.
 func (m *member) left(r result) result {
-	if !open(r) {
-		return r
+	if open(r) {
+		if r = gone(r); r.Outcome == v1alpha1.OutcomeEvicted {
+			m.EvictedPods++
+		}
 	}
+	return r
+}
+
+// gone returns what an open result becomes once its pod is gone.
+func gone(r result) result {
 	switch {
 	case r.Reason == v1alpha1.ReasonRunningToEnd || r.Reason == v1alpha1.ReasonProtected:
 		r.Outcome, r.Reason, r.Message = v1alpha1.OutcomeSkipped, v1alpha1.ReasonFinished, ""
@@ -120,7 +141,6 @@ func (m *member) left(r result) result {
 		r.Reason, r.Message = v1alpha1.ReasonEvicted, ""
 	}
 	r.Outcome = v1alpha1.OutcomeEvicted
-	m.EvictedPods++
 	return r
 }
 
@@ -132,6 +152,9 @@ func (p *pass) closeResults(m *member) {
 		case !open(r):
 			continue
 		case !m.entered(v1alpha1.NodePhaseCordoned):
+			if queued(r) {
+				r.Reason = m.Reason
+			}
 			r.Outcome = v1alpha1.OutcomeSkipped
 		case m.node == nil && r.Reason != v1alpha1.ReasonTerminating:
 			r.Outcome, r.Reason, r.Message = v1alpha1.OutcomeAbandoned, v1alpha1.ReasonNodeGone, "its Node was deleted"
@@ -159,6 +182,8 @@ func urgency(r result) int {
 	switch {
 	case r.Outcome == v1alpha1.OutcomeFailed || r.Outcome == v1alpha1.OutcomeBlocked:
 		return 0
+	case queued(r):
+		return 7
 	case r.Outcome == v1alpha1.OutcomeWaiting:
 		return 1 + patience(r.Reason)
 	case r.Outcome == v1alpha1.OutcomeAbandoned || r.Interrupted:
@@ -166,7 +191,7 @@ func urgency(r result) int {
 	case r.Outcome == v1alpha1.OutcomeEvicted:
 		return 6
 	}
-	return 7
+	return 8
 }
 
 // patience ranks waits by how surely they end by themselves.
@@ -196,9 +221,9 @@ func (m *member) explain() {
 // maxNodeMessages keeps a drain of 1,000 troubled nodes far below the size limit of an object.
 const maxNodeMessages = 100
 
-// truncate keeps the most urgent results, counts the rest, and returns how many it kept that matter.
-func (p *pass) truncate() (kept int) {
-	var room [8]int
+// truncate keeps the most urgent results, and counts the rest.
+func (p *pass) truncate() {
+	var room [9]int
 	for _, m := range p.members {
 		for _, r := range m.PodEvictionResults {
 			room[urgency(r)]++
@@ -206,7 +231,6 @@ func (p *pass) truncate() (kept int) {
 	}
 	left := v1alpha1.MaxPodResults
 	for rank := range room {
-		kept = v1alpha1.MaxPodResults - left
 		room[rank] = min(room[rank], left)
 		left -= room[rank]
 	}
@@ -232,5 +256,4 @@ func (p *pass) truncate() (kept int) {
 			}
 		}
 	}
-	return kept
 }

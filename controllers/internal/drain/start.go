@@ -79,9 +79,15 @@ func (p *pass) pauseMessage() string {
 // queue explains a member that must wait whatever is on it. Its pods are looked at once, so that blockers show
 // early, and again only while it has some.
 func (p *pass) queue(m *member, why cause) {
-	look := p.judge != nil && why.reason != v1alpha1.ReasonEarlierFailure && (p.firstLook || !slices.Contains(waits, m.Reason))
-	if look && !p.passesRules(m, p.judge.Node(m.node)) && why.reason == v1alpha1.ReasonQueued {
-		return
+	switch {
+	case why.reason == v1alpha1.ReasonEarlierFailure:
+		m.PodEvictionResults = slices.DeleteFunc(m.PodEvictionResults, queued)
+	case p.judge != nil && (p.firstLook || !slices.Contains(waits, m.Reason)):
+		if forecast := p.judge.Node(m.node); p.passesRules(m, forecast) {
+			m.listQueued(forecast)
+		} else if why.reason == v1alpha1.ReasonQueued {
+			return
+		}
 	}
 	m.Reason, m.Message = why.reason, why.message
 }
@@ -101,7 +107,11 @@ func (p *pass) tryStart(m *member, peers *peers) bool {
 		return false
 	}
 	forecast := p.judge.Node(m.node)
-	if !p.mayGo(m, forecast) {
+	mayGo := p.mayGo(m, forecast)
+	if !m.blocked {
+		m.listQueued(forecast)
+	}
+	if !mayGo {
 		return false
 	}
 	m.Reason, m.Message, m.want = v1alpha1.ReasonQueued, "", claim.Tainted

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/controllers/internal/report"
 )
@@ -37,10 +40,25 @@ func (p *pass) summarize() {
 	state, why := p.state()
 	report.Set(&s.Conditions, p.Drain.Generation, state, why.reason, why.message, p.now)
 
-	// A pod is listed before it is evicted, or a restart would leave no trace of it.
-	if kept := p.truncate(); p.newlyListed && kept < v1alpha1.MaxPodResults {
+	p.truncate()
+	// A pod is listed before it is evicted, or a restart would leave no trace of it. In a drain with more pods than
+	// the list takes, the counts are the trace.
+	if s.EvictedPods+s.RemainingPods <= v1alpha1.MaxPodResults && !p.spec.DryRun && !listed(&p.Drain.Status).IsSuperset(listed(s)) {
 		p.plan.StoreFirst = true
 	}
+}
+
+// listed returns the pods that a status shows as having to leave, or as having left.
+func listed(status *v1alpha1.NodeDrainStatus) sets.Set[types.UID] {
+	pods := sets.New[types.UID]()
+	for i := range status.Nodes {
+		for _, r := range status.Nodes[i].PodEvictionResults {
+			if open(r) || r.Outcome == v1alpha1.OutcomeEvicted {
+				pods.Insert(r.UID)
+			}
+		}
+	}
+	return pods
 }
 
 func (p *pass) phase(owes bool) v1alpha1.DrainPhase {

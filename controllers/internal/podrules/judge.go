@@ -70,6 +70,7 @@ type Judge struct {
 	deletion *v1alpha1.Deletion
 	selected labels.Selector
 	waitFor  labels.Selector
+	last     labels.Selector
 
 	namespaces   map[string]*namespace
 	workloads    map[types.UID]*workload
@@ -82,23 +83,29 @@ type Judge struct {
 // New returns the judge for a spec. It fails only on a selector that is not valid.
 func New(view *cluster.View, spec *v1alpha1.NodeDrainSpec, now time.Time) (*Judge, error) {
 	j := &Judge{
-		Ledger: NewLedger(), Asked: now, view: view, now: now,
-		action: spec.Action, rules: withDefaults(spec.Eviction), selected: labels.Everything(), waitFor: labels.Nothing(),
+		Ledger: NewLedger(), Asked: now, view: view, now: now, simulator: placement.New(view),
+		action: spec.Action, rules: withDefaults(spec.Eviction),
 		namespaces: map[string]*namespace{}, workloads: map[types.UID]*workload{},
 	}
 	if spec.Action == v1alpha1.ActionDelete {
 		j.deletion = cmp.Or(spec.Deletion, &v1alpha1.Deletion{})
 	}
 	var err error
-	if j.rules.PodSelector != nil {
-		if j.selected, err = j.rules.PodSelector.Compile(); err != nil {
-			return nil, fmt.Errorf("eviction.podSelector: %w", err)
+	compile := func(field string, selector *v1alpha1.Selector, absent labels.Selector) labels.Selector {
+		if selector == nil {
+			return absent
 		}
+		compiled, invalid := selector.Compile()
+		if invalid != nil {
+			err = fmt.Errorf("eviction.%s: %w", field, invalid)
+		}
+		return compiled
 	}
-	if j.rules.WaitFor != nil {
-		if j.waitFor, err = j.rules.WaitFor.Compile(); err != nil {
-			return nil, fmt.Errorf("eviction.waitFor: %w", err)
-		}
+	j.selected = compile("podSelector", j.rules.PodSelector, labels.Everything())
+	j.waitFor = compile("waitFor", j.rules.WaitFor, labels.Nothing())
+	j.last = compile("evictLast", j.rules.EvictLast, labels.Nothing())
+	if err != nil {
+		return nil, err
 	}
 	return j, nil
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	schedulinghelpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/utils/ptr"
@@ -17,7 +18,7 @@ import (
 // Wave orders the pods of a node: each wave is gone before the next begins.
 type Wave int
 
-// Waves leave room between them for the priority bands.
+// Waves leave room between them for the priority bands, and for those again of the pods that evictLast names.
 const (
 	ordinaryWave Wave = iota * 100
 	tolerantWave      // pods that may come straight back, so that they do it as seldom as possible
@@ -29,6 +30,8 @@ const (
 	// AfterAllWaves is later than any pod's wave.
 	AfterAllWaves
 )
+
+const lastOfWave Wave = 50
 
 // Wave returns the wave in which a pod leaves.
 func (j *Judge) Wave(pod *corev1.Pod) Wave {
@@ -42,6 +45,9 @@ func (j *Judge) Wave(pod *corev1.Pod) Wave {
 		wave = criticalWave
 	case ToleratesEverything(pod):
 		wave = tolerantWave
+	}
+	if j.last.Matches(labels.Set(pod.Labels)) {
+		wave += lastOfWave
 	}
 	return wave + Wave(j.band(pod))
 }
