@@ -2,13 +2,11 @@ package nodedrain
 
 import (
 	"context"
-	"maps"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
@@ -54,7 +52,7 @@ func (r *reconciler) wake(q queue, old, object client.Object) {
 		return
 	case *corev1.Node:
 		r.sawNode(q, o)
-		if before, ok := old.(*corev1.Node); ok && sameNode(before, o) {
+		if old != nil && cluster.SameButForVersion(old, o) {
 			return
 		}
 		c.node, c.claim = o.Name, old == nil || old.GetAnnotations()[v1alpha1.ClaimAnnotation] != o.Annotations[v1alpha1.ClaimAnnotation]
@@ -115,12 +113,6 @@ func (r *reconciler) wakeAll(q queue, _, _ client.Object) {
 	for _, d := range cluster.All[*v1alpha1.NodeDrain](r.View) {
 		q.Add(requestFor(d.Name))
 	}
-}
-
-// sameNode is true of a heartbeat.
-func sameNode(a, b *corev1.Node) bool {
-	return a.UID == b.UID && a.DeletionTimestamp.Equal(b.DeletionTimestamp) && maps.Equal(a.Labels, b.Labels) &&
-		maps.Equal(a.Annotations, b.Annotations) && equality.Semantic.DeepEqual(a.Spec, b.Spec) && equality.Semantic.DeepEqual(a.Status, b.Status)
 }
 
 // samePodToOthers reports whether an update leaves alone all that a pod's siblings wait for.

@@ -2,7 +2,6 @@ package scaledown
 
 import (
 	"context"
-	"reflect"
 	"sync/atomic"
 	"time"
 
@@ -37,7 +36,7 @@ func Setup(manager ctrl.Manager, view *cluster.View, namespace string) error {
 		CreateFunc: func(_ context.Context, e event.CreateEvent, q queue) { wake(q, r.pace.after(nil, e.Object)) },
 		DeleteFunc: func(_ context.Context, _ event.DeleteEvent, q queue) { wake(q, r.pace.delay()) },
 		UpdateFunc: func(_ context.Context, e event.UpdateEvent, q queue) {
-			if !sameButForVersion(e.ObjectOld, e.ObjectNew) {
+			if !cluster.SameButForVersion(e.ObjectOld, e.ObjectNew) {
 				wake(q, r.pace.after(e.ObjectOld, e.ObjectNew))
 			}
 		},
@@ -49,15 +48,6 @@ func Setup(manager ctrl.Manager, view *cluster.View, namespace string) error {
 		builder = builder.Watches(kind, changes)
 	}
 	return builder.Complete(r)
-}
-
-// sameButForVersion tells a heartbeat, or a change to a field that was trimmed, from a change that could matter.
-func sameButForVersion(before, after client.Object) bool {
-	shallow := reflect.New(reflect.TypeOf(after).Elem())
-	shallow.Elem().Set(reflect.ValueOf(after).Elem())
-	restamped := shallow.Interface().(client.Object)
-	restamped.SetResourceVersion(before.GetResourceVersion())
-	return reflect.DeepEqual(before, restamped)
 }
 
 // pace gathers changes for longer the more a decision costs, which keeps planning to a twentieth of a core however

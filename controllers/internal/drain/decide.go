@@ -13,6 +13,7 @@ import (
 	"github.com/sluice-operator/sluice/controllers/internal/claim"
 	"github.com/sluice-operator/sluice/controllers/internal/cluster"
 	"github.com/sluice-operator/sluice/controllers/internal/podrules"
+	"github.com/sluice-operator/sluice/controllers/internal/timing"
 	"github.com/sluice-operator/sluice/controllers/provider"
 )
 
@@ -128,6 +129,7 @@ type pass struct {
 	Seen
 	plan    Plan
 	now     time.Time
+	alarm   timing.Alarm
 	spec    *v1alpha1.NodeDrainSpec
 	status  *v1alpha1.NodeDrainStatus
 	judge   *podrules.Judge
@@ -151,7 +153,7 @@ type cause struct {
 
 // Decide returns the next step of a drain.
 func Decide(seen Seen, now time.Time) Plan {
-	p := &pass{Seen: seen, now: now, spec: &seen.Drain.Spec, firstLook: seen.Drain.Status.ObservedGeneration != seen.Drain.Generation}
+	p := &pass{Seen: seen, now: now, alarm: timing.NewAlarm(now), spec: &seen.Drain.Spec, firstLook: seen.Drain.Status.ObservedGeneration != seen.Drain.Generation}
 	p.plan = Plan{Status: *seen.Drain.Status.DeepCopy(), Watch: Watch{Nodes: sets.New[string](), Namespaces: sets.New[string]()}}
 	p.status = &p.plan.Status
 
@@ -173,6 +175,7 @@ func Decide(seen Seen, now time.Time) Plan {
 		p.mark()
 	}
 	p.summarize()
+	p.plan.Next = p.alarm.Next()
 	return p.plan
 }
 
@@ -212,24 +215,15 @@ func (p *pass) trackPause() {
 	}
 }
 
-// lookAgainAt asks for another decision no later than t.
+// lookAgainAt sets the alarm also for a time that has come, such as the end of an answer that was slow to arrive.
 func (p *pass) lookAgainAt(t time.Time) {
-	if !t.IsZero() && (p.plan.Next.IsZero() || t.Before(p.plan.Next)) {
-		p.plan.Next = t
+	if !t.IsZero() && p.alarm.Reached(t) {
+		p.alarm.Set(p.now.Add(time.Nanosecond))
 	}
 }
 
-// reached reports whether t has come, and otherwise asks for another decision then.
-func (p *pass) reached(t time.Time) bool {
-	if t.After(p.now) {
-		p.lookAgainAt(t)
-		return false
-	}
-	return true
-}
-
-// elapsed is reached for a wait that began at a stored time. Those have lost their fraction of a second, which must
-// not shorten the wait.
+// elapsed reports whether a wait that began at a stored time is over, and otherwise sets the alarm. Stored times
+// have lost their fraction of a second, which must not shorten the wait.
 func (p *pass) elapsed(since time.Time, wait time.Duration) bool {
-	return wait <= 0 || p.reached(since.Add(wait+time.Second))
+	return wait <= 0 || p.alarm.Reached(since.Add(wait+time.Second))
 }

@@ -103,7 +103,7 @@ func (p *pass) turn(r *resident) podrules.Verdict {
 		}
 		return wait(r.held, "")
 	}
-	if !p.reached(p.HoldCallsUntil) {
+	if !p.alarm.Reached(p.HoldCallsUntil) {
 		return wait(v1alpha1.ReasonThrottled, "the API server asked for fewer requests; waiting as long as it said")
 	}
 	if p.tooManyVolumesMove(r) {

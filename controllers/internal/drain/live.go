@@ -65,7 +65,7 @@ func (p *pass) settled(m *member) bool {
 		tainted = m.holder.Since.Add(time.Second)
 	}
 	m.settledAt = tainted.Add(p.Settle)
-	return p.reached(m.settledAt)
+	return p.alarm.Reached(m.settledAt)
 }
 
 // sighting returns what the provider has said of a member's machine within maxAge, and otherwise asks it.

@@ -38,7 +38,7 @@ func (p *pass) mark() {
 		switch {
 		case p.Nodes.Busy(m.Name):
 			p.lookAgainAt(p.now.Add(50 * time.Millisecond))
-		case refusal == nil || p.reached(refusal.RetryAt):
+		case refusal == nil || p.alarm.Reached(refusal.RetryAt):
 			mark.From, mark.By = m.node, p.Drain.UID
 			p.Nodes.Begin(mark)
 			p.plan.Marks = append(p.plan.Marks, mark)

@@ -62,9 +62,9 @@ func (p *pass) holdAll(peers *peers) *cause {
 		p.stall = &cause{v1alpha1.ReasonInvalidSpec, err.Error()}
 		return p.stall
 	}
-	if !p.reached(opening) {
+	if !p.alarm.Reached(opening) {
 		p.status.NextWindow = new(report.Stamp(opening))
-		return &cause{v1alpha1.ReasonOutsideWindow, "waiting for the window that opens at " + opening.Format(time.RFC3339)}
+		return &cause{v1alpha1.ReasonOutsideWindow, "its windows next let a node start at " + opening.Format(time.RFC3339)}
 	}
 	return p.atomicRival(peers)
 }
