@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
 	toolscache "k8s.io/client-go/tools/cache"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -30,11 +31,8 @@ import (
 func cacheOptions(namespace string) cache.Options {
 	var sharer cluster.Sharer
 	return cache.Options{
-		DefaultTransform: func(item any) (any, error) {
-			if object, ok := item.(cluster.Object); ok {
-				sharer.Trim(object)
-			}
-			return item, nil
+		NewInformer: func(api toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+			return newTrimmingInformer(&sharer, api, kind, resync, indexers)
 		},
 		ByObject: map[client.Object]cache.ByObject{
 			&corev1.ConfigMap{}: {
@@ -56,11 +54,7 @@ func watchCluster(ctx context.Context, manager ctrl.Manager) (*cluster.View, err
 		if err != nil {
 			return nil, fmt.Errorf("watching %T (are Sluice's CRDs installed?): %w", kind, err)
 		}
-		store := &countedStore{Indexer: informer.(toolscache.SharedIndexInformer).GetIndexer()}
-		_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
-			AddFunc:    func(any) { store.count.Add(1) },
-			DeleteFunc: func(any) { store.count.Add(-1) },
-		})
+		store, err := counted(informer.(toolscache.SharedIndexInformer))
 		return store, errors.Join(err, informer.AddIndexers(indexers))
 	})
 }
@@ -69,6 +63,15 @@ func watchCluster(ctx context.Context, manager ctrl.Manager) (*cluster.View, err
 type countedStore struct {
 	toolscache.Indexer
 	count atomic.Int64
+}
+
+func counted(informer toolscache.SharedIndexInformer) (*countedStore, error) {
+	store := &countedStore{Indexer: informer.GetIndexer()}
+	_, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{
+		AddFunc:    func(any) { store.count.Add(1) },
+		DeleteFunc: func(any) { store.count.Add(-1) },
+	})
+	return store, err
 }
 
 func (s *countedStore) Len() int { return int(s.count.Load()) }

@@ -12,7 +12,6 @@ import (
 	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
-	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/sluice-operator/sluice/api/v1alpha1"
@@ -33,6 +32,9 @@ type env struct {
 
 func run(ctx context.Context, f flags) error {
 	limitGarbage()
+	if f.pprofAddress == "" {
+		stopHeapProfile()
+	}
 	e := env{flags: f, ctx: ctx}
 	var err error
 	if e.manager, err = newManager(f); err != nil {
@@ -71,7 +73,7 @@ func newManager(f flags) (ctrl.Manager, error) {
 	}
 	metrics := metricsserver.Options{BindAddress: f.metricsAddress, SecureServing: f.metricsSecure, CertDir: f.metricsCertDir}
 	if f.metricsSecure {
-		metrics.FilterProvider = filters.WithAuthenticationAndAuthorization
+		metrics.FilterProvider = admitScrapers
 	}
 	return ctrl.NewManager(config, ctrl.Options{
 		Scheme:                        scheme,

@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	garbageAllowance = 24 << 20
-	leastGCPercent   = 20
+	garbageAllowance = 16 << 20
+	leastGCPercent   = 15
 	mostGCPercent    = 100
 )
 
@@ -30,3 +30,6 @@ func retune(struct{}) {
 	debug.SetGCPercent(int(min(max(percent, leastGCPercent), mostGCPercent)))
 	runtime.AddCleanup(new(*byte), retune, struct{}{})
 }
+
+// stopHeapProfile saves the tables of a profile that nobody could fetch.
+func stopHeapProfile() { runtime.MemProfileRate = 0 }

@@ -10,8 +10,6 @@ import (
 )
 
 // +kubebuilder:rbac:groups=sluice.dev,resources=scaledownpolicies;remedypolicies,verbs=list;watch
-// +kubebuilder:rbac:groups=authentication.k8s.io,resources=tokenreviews,verbs=create
-// +kubebuilder:rbac:groups=authorization.k8s.io,resources=subjectaccessreviews,verbs=create
 
 // setupMetrics has only the leader report the gauges, so that a sum over the replicas counts each object once.
 func setupMetrics(e env) error {

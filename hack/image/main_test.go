@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"testing"
 
@@ -73,4 +74,15 @@ func TestOnlyAStaticLinuxProgramIsTaken(t *testing.T) {
 	g.Expect(staticArchitecture(program(elf.EM_X86_64, elf.PT_INTERP))).Error().To(MatchError(ContainSubstring("CGO_ENABLED=0")))
 	g.Expect(staticArchitecture(program(elf.EM_MIPS, elf.PT_LOAD))).Error().To(MatchError(ContainSubstring("EM_MIPS")))
 	g.Expect(staticArchitecture([]byte("#!/bin/sh\necho not a program\n"))).Error().To(MatchError(ContainSubstring("GOOS=linux")))
+}
+
+func TestTheDockerfileBuildsAsMakeDoes(t *testing.T) {
+	g := NewWithT(t)
+	dockerfile, err := os.ReadFile("../../Dockerfile")
+	g.Expect(err).NotTo(HaveOccurred())
+	recipe, err := exec.CommandContext(t.Context(), "make", "-C", "../..", "--dry-run", "image-binary").Output()
+	g.Expect(err).NotTo(HaveOccurred())
+	build := regexp.MustCompile(`go build .* -o `).Find(recipe)
+	g.Expect(build).NotTo(BeEmpty())
+	g.Expect(string(dockerfile)).To(ContainSubstring(string(build)))
 }

@@ -12,9 +12,14 @@ installer: ## Write dist/install.yaml, for the image IMG
 	mkdir -p dist
 	go run ./hack/installer -image '$(IMG)' > dist/install.yaml
 
+# Without grpcnotrace, gRPC's debug page brings in html/template. That calls methods by name, so the linker keeps
+# every method of the clouds' SDKs, which then take up the manager's memory.
+.PHONY: image-binary
+image-binary: ## Build dist/linux-ARCH/sluice, the program in the image
+	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath -tags grpcnotrace -ldflags='-s -w' -o dist/linux-$(ARCH)/sluice .
+
 .PHONY: image
-image: ## Write dist/sluice-ARCH.tar, the image IMG, with no container engine
-	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath -ldflags='-s -w' -o dist/linux-$(ARCH)/sluice .
+image: image-binary ## Write dist/sluice-ARCH.tar, the image IMG, with no container engine
 	go run ./hack/image -binary dist/linux-$(ARCH)/sluice -tag '$(IMG)' -output dist/sluice-$(ARCH).tar
 
 .PHONY: bundle

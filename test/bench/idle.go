@@ -5,6 +5,9 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"os/exec"
+	"path/filepath"
+	"runtime"
 	"sync"
 	"time"
 
@@ -101,7 +104,11 @@ func watchWithAutoscaler(ctx context.Context, b *bench, background *sync.WaitGro
 
 // watchWithPolicy returns once the whole plan is made and its nodes are tainted.
 func watchWithPolicy(ctx context.Context, b *bench, _ *sync.WaitGroup) (int, error) {
-	manager, err := b.manager(ctx, sandbox.ManagerOptions{})
+	binary, err := imageBinary(ctx)
+	if err != nil {
+		return 0, err
+	}
+	manager, err := b.manager(ctx, sandbox.ManagerOptions{Binary: binary})
 	if err != nil {
 		return 0, err
 	}
@@ -125,6 +132,14 @@ func watchWithPolicy(ctx context.Context, b *bench, _ *sync.WaitGroup) (int, err
 		}
 		return nil
 	})
+}
+
+// imageBinary builds the program as it is shipped, since its pages count toward its memory.
+func imageBinary(ctx context.Context) (string, error) {
+	if output, err := exec.CommandContext(ctx, "make", "-C", sandbox.Root(), "image-binary", "ARCH="+runtime.GOARCH).CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building the image's program: %w\n%s", err, output)
+	}
+	return filepath.Join(sandbox.Root(), "dist", "linux-"+runtime.GOARCH, "sluice"), nil
 }
 
 // fill writes a fleet with its ReplicaSets and its pods, which go round the nodes and are ready.

@@ -66,6 +66,7 @@ var _ = Describe("Metrics", func() {
 		scrape := func() (string, error) { return scrapeMetrics(address, reader.BearerToken) }
 		Eventually(scrape).Should(ContainSubstring(`sluice_drains{action="Drain",phase="Running"} 0`))
 		Expect(scrapeMetrics(address, "")).Error().To(MatchError(ContainSubstring("401")))
+		Expect(scrapeMetrics(address, "not-a-token")).Error().To(MatchError(ContainSubstring("401")))
 		Expect(scrapeMetrics(address, other.BearerToken)).Error().To(MatchError(ContainSubstring("403")))
 
 		create(sandbox.Nodes("host-held", "host-blocked", "host-deleted")...)

@@ -88,6 +88,10 @@ func trimPod(pod *corev1.Pod) {
 		Containers:     trimContainers(spec.Containers),
 		Volumes:        trimVolumes(spec.Volumes),
 	}
+	// Only a protection that lasts for a while counts from the start.
+	if _, protected := pod.Annotations[v1alpha1.DoNotDisruptAnnotation]; !protected {
+		status.StartTime = nil
+	}
 	pod.Status = corev1.PodStatus{
 		Phase: status.Phase, StartTime: status.StartTime, NominatedNodeName: status.NominatedNodeName,
 		Conditions: those(status.Conditions, func(c corev1.PodCondition) bool {
@@ -99,7 +103,7 @@ func trimPod(pod *corev1.Pod) {
 	}
 }
 
-// trimContainers writes to a copy, since an informer may trim a pod again after it has come to share its containers.
+// trimContainers writes to a copy, since the pod may share its containers with others.
 func trimContainers(containers []corev1.Container) []corev1.Container {
 	containers = slices.Clone(containers)
 	for i, c := range containers {
