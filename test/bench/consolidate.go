@@ -45,21 +45,24 @@ func init() {
 type shrinkResult struct {
 	finished bool
 	elapsed  time.Duration
-	// fewest is the least that any choice of as many nodes would have moved.
-	left, bound, moves, fewest, repeats, dark, pending int
+	// fewest is the least that any choice of as many nodes would have moved, if the rest are to hold the load.
+	// emptiest is the same whether or not they do.
+	left, bound, moves, fewest, emptiest, repeats, dark, pending int
 }
 
 func (s shrinkScenario) run(ctx context.Context, b *bench) error {
 	s.nodes = b.scaled(s.nodes)
 	b.note("Nodes: %d. Time runs from the request until the last node is gone.", s.nodes)
-	b.table("Contender", "Nodes left", "Lower bound", "Seconds", "Moves", "Fewest moves", "Repeat moves", "Dark workloads", "Pods pending")
+	b.note("The lower bound and the fewest moves ask only that the nodes left add up to the CPU, memory and GPUs that are requested.")
+	b.table("Contender", "Nodes left", "Lower bound", "Seconds", "Moves", "Fewest moves", "Pods on the emptiest nodes",
+		"Repeat moves", "Dark workloads", "Pods pending")
 	results := map[string]shrinkResult{}
 	for _, contender := range shrinkers() {
 		// The reference knows nothing of constraints or of change.
 		if !b.wants(contender.name) || contender.name == reference && (s.mixed || s.churn) {
 			continue
 		}
-		r, err := s.measure(ctx, b, contender)
+		r, err := s.measure(ctx, b, contender, results[sluiceDefaults].left)
 		if err != nil {
 			return fmt.Errorf("%s: %w", contender.name, err)
 		}
@@ -67,7 +70,8 @@ func (s shrinkScenario) run(ctx context.Context, b *bench) error {
 		if !r.finished {
 			elapsed += ", unfinished"
 		}
-		b.row(contender.name, figure(r.left), figure(r.bound), elapsed, figure(r.moves), figure(r.fewest), figure(r.repeats), figure(r.dark), figure(r.pending))
+		b.row(contender.name, figure(r.left), figure(r.bound), elapsed, figure(r.moves), figure(r.fewest), figure(r.emptiest),
+			figure(r.repeats), figure(r.dark), figure(r.pending))
 		results[contender.name] = r
 		if s.nodes > 100 {
 			b.discardCluster()
@@ -85,22 +89,22 @@ func (s shrinkScenario) targets(b *bench, results map[string]shrinkResult) {
 	b.atMost("sluice: pods moved twice", float64(r.repeats), 0, "")
 	b.atMost("sluice: pods left pending", float64(r.pending), 0, "")
 	b.atMost("sluice: dark workloads", float64(r.dark), 0, "")
+	b.atMost("sluice: moves over the fewest", float64(r.moves)/float64(max(r.fewest, 1)), 1.15, "x")
 	if s.mixed || s.churn {
 		return
 	}
 	b.atMost("sluice: nodes left", float64(r.left), float64(r.bound)+max(1, math.Floor(0.02*float64(r.bound))), "")
-	b.atMost("sluice: moves over the fewest", float64(r.moves)/float64(max(r.fewest, 1)), 1.15, "x")
 	if other, ran := results[reference]; ran && other.finished {
 		b.atMost("sluice: time over the reference's", r.elapsed.Seconds()/other.elapsed.Seconds(), 2, "x")
 	} else if ran {
-		b.note("The reference stalled on pods that it left pending, so its time is no yardstick.")
+		b.note("The reference did not finish, so its time is no yardstick.")
 	}
 	if other, ran := results[clusterAutoscaler]; ran {
 		b.atMost("sluice: time over Cluster Autoscaler's", r.elapsed.Seconds()/other.elapsed.Seconds(), 0.5, "x")
 	}
 }
 
-func (s shrinkScenario) measure(ctx context.Context, b *bench, contender shrinker) (shrinkResult, error) {
+func (s shrinkScenario) measure(ctx context.Context, b *bench, contender shrinker, told int) (shrinkResult, error) {
 	// Built first, so that the build does not count toward the limit.
 	if _, err := sandbox.Binary(); err != nil {
 		return shrinkResult{}, err
@@ -133,7 +137,7 @@ func (s shrinkScenario) measure(ctx context.Context, b *bench, contender shrinke
 	var background sync.WaitGroup
 	defer background.Wait()
 	defer stop()
-	job := &shrinkJob{bench: b, fleet: f, pods: before, background: &background}
+	job := &shrinkJob{bench: b, fleet: f, pods: before, deployments: len(f.Deployments), told: told, background: &background}
 	if err := contender.start(running, job); err != nil {
 		return shrinkResult{}, err
 	}
@@ -150,6 +154,11 @@ func (s shrinkScenario) measure(ctx context.Context, b *bench, contender shrinke
 		state, _ := sb.Kubectl(ctx, "get", "scaledownpolicies,nodedrains") // It only adds to the report.
 		fmt.Fprintf(os.Stderr, "Sluice was stopped at:\n%s", state)
 	}
+	if contender.name == sluiceDefaults {
+		why, _ := sb.Kubectl(ctx, "get", "events", "--field-selector=involvedObject.kind=ScaleDownPolicy", // It too only adds to the report.
+			"--output=jsonpath={range .items[*]}{.message}{'\\n'}{end}")
+		fmt.Fprint(os.Stderr, why)
+	}
 	result, countErr := job.count(ctx, watcher)
 	result.finished, result.elapsed = finished, end.Sub(job.began)
 	return result, errors.Join(err, churnErr, countErr)
@@ -159,8 +168,11 @@ func (s shrinkScenario) measure(ctx context.Context, b *bench, contender shrinke
 type shrinkJob struct {
 	*bench
 	fleet *fleet.Fleet
-	// pods are as they were at the start.
-	pods       []*corev1.Pod
+	// pods, and the number of deployments, are as they were at the start.
+	pods        []*corev1.Pod
+	deployments int
+	// told is how many nodes Sluice left of the same fleet, or zero if it has not run.
+	told       int
 	background *sync.WaitGroup
 	began      time.Time
 
@@ -199,15 +211,13 @@ func (j *shrinkJob) awaitEnd(ctx context.Context, done func(context.Context, *sh
 			}
 		case <-tick.C:
 			if over, err := done(ctx, j); ctx.Err() == nil && (over || err != nil) {
-				return j.lastRemoval, !errors.Is(err, errStalled), ignoring(err, errStalled)
+				return j.lastRemoval, true, err
 			}
 		case <-ctx.Done():
 			return j.lastRemoval, false, nil
 		}
 	}
 }
-
-var errStalled = errors.New("stalled")
 
 func ignoring(err, harmless error) error {
 	if errors.Is(err, harmless) {
@@ -227,11 +237,14 @@ func (j *shrinkJob) count(ctx context.Context, watcher *sandbox.Watcher) (shrink
 		return slices.ContainsFunc(j.fleet.StatefulSets, func(set *appsv1.StatefulSet) bool { return client.ObjectKeyFromObject(set).String() == name })
 	}))
 	r.pending = len(slices.DeleteFunc(slices.Clone(pods), bound))
-	r.bound = fleet.LowerBound(j.fleet.Nodes, slices.DeleteFunc(pods, fleet.OfDaemonSet))
-	if len(j.fleet.DaemonSets) > 0 {
-		r.bound = fleet.LowerBound(j.fleet.Nodes, j.pods)
+	// Pods that came later count toward the load, and had no node to move from.
+	load := slices.Clone(j.pods)
+	for _, d := range j.fleet.Deployments[j.deployments:] {
+		load = append(load, slices.Repeat([]*corev1.Pod{{Spec: d.Spec.Template.Spec}}, int(*d.Spec.Replicas))...)
 	}
-	_, r.fewest = fleet.Emptiest(j.fleet.Nodes, j.pods, len(j.fleet.Nodes)-r.left)
+	bounds := fleet.BoundsOf(j.fleet.Nodes, load)
+	r.bound, r.fewest = bounds.Nodes(), bounds.Moves(r.left)
+	_, r.emptiest = fleet.Emptiest(j.fleet.Nodes, j.pods, len(j.fleet.Nodes)-r.left)
 	return r, err
 }
 

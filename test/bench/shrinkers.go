@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -9,15 +8,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-operator/sluice/api/v1alpha1"
@@ -68,110 +64,7 @@ func policyDone(ctx context.Context, j *shrinkJob) (bool, error) {
 	return policy.Status.Result == v1alpha1.ScaleDownNoNodeDeleted && policy.Status.RemovableCount == 0, err
 }
 
-var stallAfter = flag.Duration("stall-after", 30*time.Second, "how long without removing a node the reference or Cluster Autoscaler is taken to have ended")
-
-// newReference is told how many nodes can go. It cordons the emptiest together, evicts the largest pods first as
-// budgets open, deletes each node once it is empty, and simulates nothing.
-func newReference() shrinker {
-	var target int
-	outcome := make(chan error, 1)
-	start := func(ctx context.Context, j *shrinkJob) error {
-		target = fleet.LowerBound(j.fleet.Nodes, j.pods)
-		nodes, _ := fleet.Emptiest(j.fleet.Nodes, j.pods, len(j.fleet.Nodes)-target)
-		api, err := contenderClient(j.sandbox)
-		if err == nil {
-			j.began = time.Now()
-			j.background.Go(func() { outcome <- shrinkAtFloor(ctx, api, j, nodes) })
-		}
-		return err
-	}
-	done := func(_ context.Context, j *shrinkJob) (bool, error) {
-		select {
-		case err := <-outcome:
-			if err != nil {
-				return false, err
-			}
-		default:
-		}
-		if j.left > target && j.left < len(j.fleet.Nodes) && time.Since(j.lastRemoval) > *stallAfter {
-			return false, errStalled
-		}
-		return j.left == target, nil
-	}
-	return shrinker{reference, start, done}
-}
-
-func shrinkAtFloor(ctx context.Context, api client.WithWatch, j *shrinkJob, nodes []string) error {
-	events, err := api.Watch(ctx, &corev1.PodList{}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}})
-	if err != nil {
-		return err
-	}
-	defer events.Stop()
-	if err := cordon(ctx, api, nodes); err != nil {
-		return err
-	}
-	pods := slices.DeleteFunc(slices.Clone(j.pods), func(pod *corev1.Pod) bool { return !slices.Contains(nodes, pod.Spec.NodeName) })
-	size := func(pod *corev1.Pod) int64 {
-		requests := pod.Spec.Containers[0].Resources.Requests
-		return max(requests.Cpu().MilliValue(), requests.Memory().Value()/(4<<30/1000))
-	}
-	slices.SortStableFunc(pods, func(a, b *corev1.Pod) int { return cmp.Compare(size(b), size(a)) })
-
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return deleteWhenEmpty(ctx, api, events, nodes, pods) })
-	guarded := map[string][]*corev1.Pod{}
-	for _, budget := range j.fleet.Budgets {
-		guarded[budget.Name] = nil
-	}
-	var first []*corev1.Pod
-	for _, pod := range pods {
-		app := pod.Labels[sandbox.AppLabel]
-		if len(guarded[app]) == 0 {
-			first = append(first, pod)
-		}
-		if _, hasBudget := guarded[app]; hasBudget {
-			guarded[app] = append(guarded[app], pod)
-		}
-	}
-	err = sandbox.InParallel(first, func(pod *corev1.Pod) error {
-		app := pod.Labels[sandbox.AppLabel]
-		if len(guarded[app]) == 0 {
-			return evict(ctx, api, pod)
-		}
-		group.Go(func() error { return evictAsBudgetOpens(ctx, api, app, guarded[app]) })
-		return nil
-	})
-	return errors.Join(err, group.Wait())
-}
-
-func deleteWhenEmpty(ctx context.Context, api client.Client, events watch.Interface, nodes []string, pods []*corev1.Pod) error {
-	left := map[string]int{}
-	for _, pod := range pods {
-		left[pod.Spec.NodeName]++
-	}
-	var deletions errgroup.Group
-	remaining := len(nodes)
-	deleteIfEmpty := func(name string) {
-		if left[name] == 0 {
-			remaining--
-			deletions.Go(func() error { return api.Delete(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}) })
-		}
-	}
-	for _, name := range nodes {
-		deleteIfEmpty(name)
-	}
-	for remaining > 0 {
-		event, open := <-events.ResultChan()
-		if !open {
-			return errors.New("the watch of pods ended")
-		}
-		if pod, ok := event.Object.(*corev1.Pod); ok && event.Type == watch.Deleted && left[pod.Spec.NodeName] > 0 {
-			left[pod.Spec.NodeName]--
-			deleteIfEmpty(pod.Spec.NodeName)
-		}
-	}
-	return deletions.Wait()
-}
+var stallAfter = flag.Duration("stall-after", 30*time.Second, "how long without removing a node Cluster Autoscaler is taken to have ended")
 
 // prepareForAutoscaler makes nodes those of kwok's groups. Every contender gets the same nodes.
 func prepareForAutoscaler(nodes []*corev1.Node) {

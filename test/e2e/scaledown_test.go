@@ -131,7 +131,7 @@ var _ = Describe("A ScaleDownPolicy", func() {
 		policy := shrink("pool", v1alpha1.ActionDelete)
 		policy.rests(1)
 
-		bound := fleet.LowerBound(f.Nodes, before)
+		bound := fleet.BoundsOf(f.Nodes, before).Nodes()
 		_, fewest := fleet.Emptiest(f.Nodes, before, len(f.Nodes)-bound)
 		Expect(nodesLeft()).To(HaveLen(bound))
 		allPodsServe()

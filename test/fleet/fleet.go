@@ -2,9 +2,7 @@
 package fleet
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -243,32 +241,8 @@ func firstNodes(template *corev1.PodTemplateSpec) []string {
 	return nil
 }
 
-// LowerBound returns the fewest nodes, the largest first, whose CPU and memory add up to what the pods request. A
-// node's own DaemonSet pods count against its size.
-func LowerBound(nodes []*corev1.Node, pods []*corev1.Pod) int {
-	var cpu, memory int64
-	sizes := map[string]*[2]int64{}
-	for _, node := range nodes {
-		sizes[node.Name] = &[2]int64{node.Status.Allocatable.Cpu().MilliValue(), node.Status.Allocatable.Memory().Value()}
-	}
-	for _, pod := range pods {
-		requests := pod.Spec.Containers[0].Resources.Requests
-		if size := sizes[pod.Spec.NodeName]; OfDaemonSet(pod) && size != nil {
-			size[0], size[1] = size[0]-requests.Cpu().MilliValue(), size[1]-requests.Memory().Value()
-		} else if !OfDaemonSet(pod) {
-			cpu, memory = cpu+requests.Cpu().MilliValue(), memory+requests.Memory().Value()
-		}
-	}
-	largest := slices.SortedFunc(maps.Values(sizes), func(a, b *[2]int64) int { return cmp.Compare(b[0], a[0]) })
-	count := 0
-	for ; count < len(largest) && (cpu > 0 || memory > 0); count++ {
-		cpu, memory = cpu-largest[count][0], memory-largest[count][1]
-	}
-	return count
-}
-
-// Emptiest returns the n nodes with the fewest pods to move, and how many that is in all. No choice of n nodes
-// moves fewer.
+// Emptiest returns the n nodes with the fewest pods to move, and how many that is in all. Where nodes differ in
+// size, those that remain may be too small for the load.
 func Emptiest(nodes []*corev1.Node, pods []*corev1.Pod, n int) (names []string, moves int) {
 	counts := map[string]int{}
 	for _, pod := range pods {

@@ -181,22 +181,21 @@ var _ = Describe("A plan", func() {
 		Expect(goes(planOf(view, policy))).To(ConsistOf("a", "b"))
 	})
 
-	DescribeTable("of a seeded cluster is sound, and near the best there is", func(shape fleet.Shape, slack int) {
+	DescribeTable("of a seeded cluster is sound, and near the best there is", func(shape fleet.Shape) {
 		for seed := range uint64(6) {
 			view := generated(seed, shape)
 			nodes, pods := cluster.All[*corev1.Node](view), cluster.All[*corev1.Pod](view)
 			plan := planOf(view, eager())
 			names, moves := going(plan)
-			Expect(len(nodes)-len(names)).To(BeNumerically("<=", fleet.LowerBound(nodes, pods)+slack), "seed %d", seed)
-			if _, fewest := fleet.Emptiest(nodes, pods, len(names)); !shape.Mixed {
-				Expect(len(moves)).To(BeNumerically("<=", fewest*115/100), "seed %d", seed)
-			}
+			bounds, left := fleet.BoundsOf(nodes, pods), len(nodes)-len(names)
+			Expect(left).To(BeNumerically("<=", bounds.Nodes()+1), "seed %d", seed)
+			Expect(len(moves)).To(BeNumerically("<=", bounds.Moves(left)*115/100), "seed %d", seed)
 			expectSound(view, plan)
 			Expect(planOf(view, eager())).To(Equal(plan), "the same cluster must give the same plan")
 		}
 	},
-		Entry("with nodes of one size", fleet.Shape{Nodes: 60, Load: 0.4}, 1),
-		Entry("with mixed nodes, GPUs, volumes and DaemonSets", fleet.Shape{Nodes: 60, Load: 0.4, Mixed: true}, 3),
+		Entry("with nodes of one size", fleet.Shape{Nodes: 60, Load: 0.4}),
+		Entry("with mixed nodes, GPUs, volumes and DaemonSets", fleet.Shape{Nodes: 60, Load: 0.4, Mixed: true}),
 	)
 
 	It("can be carried out in any order that the queue allows, with no pod left pending", func() {
