@@ -243,8 +243,8 @@ func (j *shrinkJob) count(ctx context.Context, watcher *sandbox.Watcher) (shrink
 		load = append(load, slices.Repeat([]*corev1.Pod{{Spec: d.Spec.Template.Spec}}, int(*d.Spec.Replicas))...)
 	}
 	bounds := fleet.BoundsOf(j.fleet.Nodes, load)
-	r.bound, r.fewest = bounds.Nodes(), bounds.Moves(r.left)
-	_, r.emptiest = fleet.Emptiest(j.fleet.Nodes, j.pods, len(j.fleet.Nodes)-r.left)
+	r.bound, r.fewest = bounds.Nodes(), bounds.Moves(min(r.left, len(j.fleet.Nodes)))
+	_, r.emptiest = fleet.Emptiest(j.fleet.Nodes, j.pods, max(len(j.fleet.Nodes)-r.left, 0))
 	return r, err
 }
 

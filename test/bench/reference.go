@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 
@@ -21,50 +20,46 @@ import (
 
 // referenceRun is told how many nodes can go. It cordons the emptiest together, evicts the largest pods first as
 // budgets open, deletes each node once it is empty, and simulates nothing. A pod with no room would keep its budget
-// shut for ever, so it then uncordons a node and does with one fewer.
+// shut for ever, so it then gets a new node, which counts among those left. Its time is thus always for the whole job.
 type referenceRun struct {
 	api client.WithWatch
-	// occupied counts the pods on each node that is still to go.
-	occupied map[string]int
-	// left is how many nodes there will be. It may be read once outcome has a value.
-	left    int
+	job *shrinkJob
+	// ended may be read once outcome has a value.
+	ended   time.Time
 	outcome chan error
 }
 
-// giveBackPause lets the scheduler use one node before the next is given back.
-const giveBackPause = 2 * time.Second
+// sparePause lets the scheduler use one new node before the next is added.
+const sparePause = 2 * time.Second
 
 func newReference() shrinker {
-	r := &referenceRun{occupied: map[string]int{}, outcome: make(chan error, 1)}
+	r := &referenceRun{outcome: make(chan error, 1)}
 	return shrinker{reference, r.start, r.done}
 }
 
 func (r *referenceRun) start(ctx context.Context, j *shrinkJob) (err error) {
-	r.left = cmp.Or(j.told, fleet.BoundsOf(j.fleet.Nodes, j.pods).Nodes())
-	nodes, _ := fleet.Emptiest(j.fleet.Nodes, j.pods, len(j.fleet.Nodes)-r.left)
+	left := cmp.Or(j.told, fleet.BoundsOf(j.fleet.Nodes, j.pods).Nodes())
+	nodes, _ := fleet.Emptiest(j.fleet.Nodes, j.pods, len(j.fleet.Nodes)-left)
 	pods := slices.DeleteFunc(slices.Clone(j.pods), func(pod *corev1.Pod) bool { return !slices.Contains(nodes, pod.Spec.NodeName) })
-	for _, pod := range pods {
-		r.occupied[pod.Spec.NodeName]++
-	}
 	if r.api, err = contenderClient(j.sandbox); err != nil {
 		return err
 	}
-	j.began = time.Now()
-	j.background.Go(func() { r.outcome <- r.shrink(ctx, j.fleet, nodes, pods) })
+	r.job, j.began = j, time.Now()
+	j.background.Go(func() { r.outcome <- r.shrink(ctx, nodes, pods) })
 	return nil
 }
 
 func (r *referenceRun) done(_ context.Context, j *shrinkJob) (bool, error) {
 	select {
 	case err := <-r.outcome:
-		r.outcome <- err
-		return j.left == r.left, err
+		j.lastRemoval = r.ended
+		return true, err
 	default:
 		return false, nil
 	}
 }
 
-func (r *referenceRun) shrink(ctx context.Context, f *fleet.Fleet, nodes []string, pods []*corev1.Pod) error {
+func (r *referenceRun) shrink(ctx context.Context, nodes []string, pods []*corev1.Pod) error {
 	events, err := r.api.Watch(ctx, &corev1.PodList{}, &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}})
 	if err != nil {
 		return err
@@ -73,14 +68,20 @@ func (r *referenceRun) shrink(ctx context.Context, f *fleet.Fleet, nodes []strin
 	if err := cordon(ctx, r.api, nodes); err != nil {
 		return err
 	}
+	occupied := map[string]int{}
+	for _, name := range nodes {
+		occupied[name] = 0
+	}
+	for _, pod := range pods {
+		occupied[pod.Spec.NodeName]++
+	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return evictLargestFirst(ctx, r.api, f, pods) })
-	group.Go(func() error { return cmp.Or(r.follow(ctx, events, nodes), errAllGone) })
-	return ignoring(group.Wait(), errAllGone)
+	group.Go(func() error { return evictLargestFirst(ctx, r.api, r.job.fleet, pods) })
+	group.Go(func() error { return r.deleteWhenEmpty(ctx, events, occupied) })
+	err = group.Wait()
+	r.ended = time.Now()
+	return err
 }
-
-// errAllGone ends the evictions from nodes that were given back.
-var errAllGone = errors.New("no node is left to remove")
 
 func evictLargestFirst(ctx context.Context, api client.WithWatch, f *fleet.Fleet, pods []*corev1.Pod) error {
 	size := func(pod *corev1.Pod) int64 {
@@ -116,26 +117,25 @@ func evictLargestFirst(ctx context.Context, api client.WithWatch, f *fleet.Fleet
 	return group.Wait()
 }
 
-// follow returns once each node is deleted or given back.
-func (r *referenceRun) follow(ctx context.Context, events watch.Interface, nodes []string) error {
+// deleteWhenEmpty takes the number of pods on each node that is to go.
+func (r *referenceRun) deleteWhenEmpty(ctx context.Context, events watch.Interface, occupied map[string]int) error {
 	var writes errgroup.Group
 	deleteIfEmpty := func(name string) {
-		if r.occupied[name] == 0 {
-			delete(r.occupied, name)
+		if occupied[name] == 0 {
+			delete(occupied, name)
 			writes.Go(func() error { return r.api.Delete(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}) })
 		}
 	}
-	for _, name := range nodes {
+	for name := range occupied {
 		deleteIfEmpty(name)
 	}
 	refused := map[types.UID]bool{}
 	var pause <-chan time.Time
-	for len(r.occupied) > 0 {
+	for spares := 0; len(occupied) > 0; {
 		if len(refused) > 0 && pause == nil {
-			name := r.giveUpEmptiest()
-			writes.Go(func() error { return uncordon(ctx, r.api, name) })
-			pause = time.After(giveBackPause)
-			continue
+			node := fleet.Spare(spares)
+			writes.Go(func() error { return r.job.sandbox.Create(ctx, node) })
+			spares, pause = spares+1, time.After(sparePause)
 		}
 		select {
 		case <-ctx.Done():
@@ -150,8 +150,8 @@ func (r *referenceRun) follow(ctx context.Context, events watch.Interface, nodes
 			if delete(refused, pod.UID); unschedulable(pod) {
 				refused[pod.UID] = true
 			}
-			if on := pod.Spec.NodeName; event.Type == watch.Deleted && r.occupied[on] > 0 {
-				r.occupied[on]--
+			if on := pod.Spec.NodeName; event.Type == watch.Deleted && occupied[on] > 0 {
+				occupied[on]--
 				deleteIfEmpty(on)
 			}
 		}
@@ -159,18 +159,6 @@ func (r *referenceRun) follow(ctx context.Context, events watch.Interface, nodes
 	return writes.Wait()
 }
 
-func (r *referenceRun) giveUpEmptiest() string {
-	name := slices.MinFunc(slices.Sorted(maps.Keys(r.occupied)), func(a, b string) int { return r.occupied[a] - r.occupied[b] })
-	delete(r.occupied, name)
-	r.left++
-	return name
-}
-
 func unschedulable(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Reason == corev1.PodReasonUnschedulable })
-}
-
-func uncordon(ctx context.Context, api client.Client, name string) error {
-	patch := client.RawPatch(types.MergePatchType, []byte(`{"spec":{"unschedulable":false}}`))
-	return api.Patch(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}, patch)
 }

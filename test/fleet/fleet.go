@@ -93,6 +93,11 @@ func Generate(random *rand.Rand, shape Shape) *Fleet {
 	return f
 }
 
+// Spare returns one more node for a fleet of one size. Each is in the zone after that of the last.
+func Spare(i int) *corev1.Node {
+	return sandbox.Node(fmt.Sprint("spare-", i)).Zone(zone(i)).Size("16", "64Gi").Obj()
+}
+
 // AddDeployment adds one more, with its budget if it has one. Its requests are multiplied by shrink.
 func (f *Fleet) AddDeployment(random *rand.Rand, shrink float64) *appsv1.Deployment {
 	name := fmt.Sprint("app-", len(f.Deployments))

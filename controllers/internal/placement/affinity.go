@@ -90,15 +90,15 @@ func (s *Simulator) rule(kind ruleKind, weight int, term corev1.PodAffinityTerm,
 // neighbours is what pod affinity asks of one pod's place, as the other pods now stand.
 type neighbours struct {
 	// wanted must each have a pod in the node's domain, unless the pod is the first of a group that wants itself.
-	wanted  []census
+	wanted  []*census
 	founder bool
 	// shunned are the pods that this one avoids, and shunning those that avoid it.
-	shunned, shunning []census
+	shunned, shunning []*census
 	liked             []weighted
 }
 
 type weighted struct {
-	census
+	*census
 	weight int
 }
 
@@ -113,7 +113,7 @@ func (s *Simulator) neighboursOf(pod *corev1.Pod, own []*rule) neighbours {
 		if r.selected == nil {
 			r.selected = s.tally(false, r.scope)
 		}
-		if c := r.topology.census(r.selected, nil); r.kind == repels {
+		if c := s.census(r.topology, r.selected, nil); r.kind == repels {
 			near.shunned = append(near.shunned, c)
 		} else {
 			near.liked = append(near.liked, weighted{c, r.weight})
@@ -124,7 +124,7 @@ func (s *Simulator) neighboursOf(pod *corev1.Pod, own []*rule) neighbours {
 		if len(r.holders.byNode) == 0 || !s.matches(pod, r.scope) {
 			continue
 		}
-		if c := r.topology.census(r.holders, nil); r.kind == repels {
+		if c := s.census(r.topology, r.holders, nil); r.kind == repels {
 			near.shunning = append(near.shunning, c)
 		} else {
 			near.liked = append(near.liked, weighted{c, r.weight})
@@ -134,7 +134,7 @@ func (s *Simulator) neighboursOf(pod *corev1.Pod, own []*rule) neighbours {
 }
 
 // wantedBy counts only pods that satisfy every required term at once, as the scheduler does.
-func (s *Simulator) wantedBy(pod *corev1.Pod, rules []*rule) (wanted []census, founder bool) {
+func (s *Simulator) wantedBy(pod *corev1.Pod, rules []*rule) (wanted []*census, founder bool) {
 	if len(rules) == 0 {
 		return nil, false
 	}
@@ -145,8 +145,8 @@ func (s *Simulator) wantedBy(pod *corev1.Pod, rules []*rule) (wanted []census, f
 	partners := s.tally(false, scopes...)
 	founder = s.matches(pod, scopes...)
 	for _, r := range rules {
-		c := r.topology.census(partners, nil)
-		wanted, founder = append(wanted, c), founder && len(c.pods) == 0
+		c := s.census(r.topology, partners, nil)
+		wanted, founder = append(wanted, c), founder && len(c.occupied) == 0
 	}
 	return wanted, founder
 }

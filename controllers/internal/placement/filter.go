@@ -140,6 +140,7 @@ func (s *Simulator) place(pod *corev1.Pod, enough int) Result {
 	if st == noStorage && t.refusedDemand == m.demand && t.refusedAt == s.changes {
 		return t.refused
 	}
+	defer s.forgetCensuses()
 	q := s.ask(m)
 	feasible := s.search(q, enough)
 	if len(feasible) == 0 {

@@ -25,6 +25,12 @@ const (
 // small ones then fill the gaps.
 func HardestFirst(pods []*corev1.Pod) { sortByHardness(pods, demands{}) }
 
+// HardestFirst is the function of that name, but quicker, since the simulator knows what the pods request.
+func (s *Simulator) HardestFirst(pods []*corev1.Pod) {
+	s.load()
+	sortByHardness(pods, s.demands)
+}
+
 type hardness struct {
 	tier int
 	// peak is the larger of a pod's CPU and memory, and sum both together.

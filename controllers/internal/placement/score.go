@@ -69,12 +69,19 @@ func balanceGain(d *demand, n *node) int64 {
 	if n.allocatable.CPU == 0 || n.allocatable.Memory == 0 {
 		return 0
 	}
-	balance := func(cpu, memory int64) int64 {
-		gap := min(float64(cpu)/float64(n.allocatable.CPU), 1) - min(float64(memory)/float64(n.allocatable.Memory), 1)
-		return int64((1 - math.Abs(gap)/2) * fullScore)
+	if n.balance == 0 {
+		n.balance = n.balanceWith(0, 0)
 	}
-	with, without := balance(n.requested.CPU+d.CPU, n.requested.Memory+d.Memory), balance(n.requested.CPU, n.requested.Memory)
-	return (fullScore/2 + with - without) / 2
+	return (fullScore/2 + n.balanceWith(d.CPU, d.Memory) - n.balance) / 2
+}
+
+// balanceWith is from half to the whole of a full score.
+func (n *node) balanceWith(cpu, memory int64) int64 {
+	share := func(requested, allocatable int64) float64 {
+		return float64(min(requested, allocatable)) / float64(allocatable)
+	}
+	gap := share(n.requested.CPU+cpu, n.allocatable.CPU) - share(n.requested.Memory+memory, n.allocatable.Memory)
+	return int64((1 - math.Abs(gap)/2) * fullScore)
 }
 
 func (s *Simulator) scoreSpread(q *question, nodes []*node, scores []int64) {
@@ -95,7 +102,7 @@ func (s *Simulator) scoreSpread(q *question, nodes []*node, scores []int64) {
 	var crowding [nodesScored]float64
 	for i := range q.soft {
 		c := &q.soft[i]
-		counts, weight := c.census(q.gate), math.Log(float64(c.topology.domainsAmong(nodes, counted[:])+2))
+		counts, weight := s.censusOf(c, q.gate), math.Log(float64(c.topology.domainsAmong(nodes, counted[:])+2))
 		for j, n := range nodes {
 			if count, labelled := counts.at(n); labelled {
 				crowding[j] += float64(count)*weight + float64(c.maxSkew-1)

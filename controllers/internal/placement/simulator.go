@@ -66,6 +66,7 @@ type Simulator struct {
 	depth             int
 	undo              []func()
 	feasible          []*node
+	censuses          []*census
 }
 
 // New returns a simulator in which every bound, unfinished pod is on its node. It reads the view at its first use,

@@ -130,20 +130,20 @@ func (c *constraint) includes(g *gate, n *node) bool {
 		(!c.honorsTaints || view.tolerated && (!n.closed || g.toleratesDrain))
 }
 
-func (c *constraint) census(g *gate) census {
-	return c.topology.census(c.pods, func(n *node) bool { return c.includes(g, n) })
+func (s *Simulator) censusOf(c *constraint, g *gate) *census {
+	return s.census(c.topology, c.pods, func(n *node) bool { return c.includes(g, n) })
 }
 
 // ceiling is a hard constraint as the pods now stand: a domain with more than most takes no further pod.
 type ceiling struct {
-	census
+	*census
 	most int
 }
 
 func (s *Simulator) ceilingOf(c *constraint, g *gate) ceiling {
-	counts, fewest := c.census(g), 0
-	if domains := s.domainsOf(c, g); domains >= c.minDomains && len(counts.pods) == domains && domains > 0 {
-		fewest = slices.Min(slices.Collect(maps.Values(counts.pods)))
+	counts, fewest := s.censusOf(c, g), 0
+	if domains := s.domainsOf(c, g); domains >= c.minDomains && len(counts.occupied) == domains && domains > 0 {
+		fewest = counts.least()
 	}
 	return ceiling{counts, fewest + c.maxSkew - c.self}
 }

@@ -15,6 +15,8 @@ type node struct {
 	requested, allocatable Resources
 	// scoredCPU and scoredMemory count a nominal request for containers that make none, as scoring does.
 	scoredCPU, scoredMemory int64
+	// balance is the score for the pods now on it, or zero if that has yet to be worked out.
+	balance int64
 
 	index    int
 	object   *corev1.Node
@@ -122,6 +124,7 @@ func (s *Simulator) enrol(m *member, pod *corev1.Pod) {
 func (s *Simulator) count(m *member, n *node, delta int, stopping bool) {
 	s.changes++
 	n.requested.add(m.demand.Resources, int64(delta))
+	n.balance = 0
 	n.scoredCPU += int64(delta) * m.demand.scoredCPU
 	n.scoredMemory += int64(delta) * m.demand.scoredMemory
 	for _, port := range m.demand.ports {
@@ -148,58 +151,4 @@ func bump[K comparable](counts map[K]int, key K, delta int) map[K]int {
 		counts[key] = sum
 	}
 	return counts
-}
-
-// topology numbers the domains of one node label.
-type topology struct {
-	key string
-	// domain has each node's domain, or noDomain where the node lacks the label.
-	domain []int32
-}
-
-const noDomain = -1
-
-func (s *Simulator) topology(key string) *topology {
-	t := s.topologies[key]
-	if t != nil {
-		return t
-	}
-	t = &topology{key: key, domain: make([]int32, len(s.nodes))}
-	numbers := map[string]int32{}
-	for i, n := range s.nodes {
-		value, ok := n.object.Labels[key]
-		if !ok {
-			t.domain[i] = noDomain
-			continue
-		}
-		if _, seen := numbers[value]; !seen {
-			numbers[value] = int32(len(numbers))
-		}
-		t.domain[i] = numbers[value]
-	}
-	s.topologies[key] = t
-	return t
-}
-
-// census is how many pods of some kind are in each domain of a topology. It holds no zeros.
-type census struct {
-	topology *topology
-	pods     map[int32]int
-}
-
-// at returns the count in a node's domain, and whether the node has one.
-func (c census) at(n *node) (int, bool) {
-	domain := c.topology.domain[n.index]
-	return c.pods[domain], domain != noDomain
-}
-
-// census sums a tally by domain, over the nodes that include accepts or, if it is nil, over all.
-func (t *topology) census(pods *tally, include func(*node) bool) census {
-	c := census{topology: t}
-	for n, count := range pods.byNode {
-		if domain := t.domain[n.index]; domain != noDomain && (include == nil || include(n)) {
-			c.pods = bump(c.pods, domain, count)
-		}
-	}
-	return c
 }

@@ -13,6 +13,7 @@ func (s *Simulator) TwinConflict(pod *corev1.Pod) string {
 	if !hasAntiAffinity(pod) && !hasHardSpread(pod) {
 		return ""
 	}
+	defer s.forgetCensuses()
 	conflict := ""
 	s.Try(func() bool {
 		s.Close(pod.Spec.NodeName)

@@ -108,7 +108,7 @@ func optOut(node *corev1.Node) string {
 func (p *planner) forecast(n *node) {
 	f := p.judge.Node(n.object)
 	n.Blockers, n.moving = f.Blockers(), f.Moving()
-	placement.HardestFirst(n.moving)
+	p.sim.HardestFirst(n.moving)
 	for _, pod := range n.moving {
 		n.load.Add(p.sim.Requests(pod))
 	}

@@ -170,7 +170,7 @@ func (p *planner) makeRoom(units []*unit, nodes []*node) {
 		for _, n := range nodes {
 			p.sim.Reopen(n.Name)
 		}
-		p.settle(units, p.owed(nodes))
+		p.settle(units, p.owed(nodes), 0)
 		return false
 	})
 }

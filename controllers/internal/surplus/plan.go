@@ -165,13 +165,13 @@ func (p *planner) plan() {
 		if gain := size(chosen) - size(best.units); gain <= 0 || attempt > 0 && gain*200 < len(p.nodes)-size(chosen) {
 			break
 		}
-		if t := p.settle(chosen, owed); size(t.units) > size(best.units) {
+		if t := p.settle(chosen, owed, size(best.units)+1); size(t.units) > size(best.units) {
 			best = t
 		}
 		// Reaching for more must not cost the plan what it had, or it would never come to rest.
 		had := slices.DeleteFunc(slices.Clone(chosen), func(u *unit) bool { return u.nodes[0].since.IsZero() })
 		if attempt == 0 && len(had) < len(chosen) && size(had) >= size(best.units) && slices.ContainsFunc(had, refused) {
-			if t := p.settle(had, owed); size(t.units) >= size(best.units) {
+			if t := p.settle(had, owed, size(best.units)); size(t.units) >= size(best.units) {
 				best = t
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -51,6 +52,26 @@ func web(cpu string, on ...string) client.Object {
 	return sandbox.Deployment("web").On(on...).Requests(cpu, "1Gi").Obj()
 }
 
+func claims(name string) func(*corev1.PodSpec) {
+	return func(s *corev1.PodSpec) { s.ResourceClaims = []corev1.PodResourceClaim{{Name: name}} }
+}
+
+func trainers(on ...string) client.Object {
+	d := sandbox.Deployment("train").On(on...).Requests("400m", "4Gi").Obj()
+	d.Spec.Template.Spec.Containers[0].Resources.Requests[fleet.GPU] = resource.MustParse("1")
+	return d
+}
+
+var _ = DescribeTable("A node's utilization", func(a *sandbox.NodeBuilder, workload client.Object, want v1alpha1.Utilization) {
+	status := surplus.Decide(world(a.Obj(), workload), eager(), now, surplus.Options{}).Status
+	Expect(status.UnremovableNodes).To(HaveExactElements(HaveField("Utilization", want)))
+},
+	Entry("is that of CPU, if it is the larger", node("a"), web("3", "a"), v1alpha1.Utilization{Percent: 75, CPU: 75, Memory: 6}),
+	Entry("or that of memory", node("a"), sandbox.Pod("cache").On("a").Requests("1", "8Gi").Obj(), v1alpha1.Utilization{Percent: 50, CPU: 25, Memory: 50}),
+	Entry("but that of the GPUs, if it has any", node("a").Resource(fleet.GPU, "8"), trainers("a"), v1alpha1.Utilization{Percent: 12, CPU: 10, Memory: 25}),
+	Entry("and counts DaemonSets", node("a"), sandbox.DaemonSet("logs").Requests("1", "1Gi").Obj(), v1alpha1.Utilization{Percent: 25, CPU: 25, Memory: 6}),
+)
+
 var _ = DescribeTable("Why node a stays, beside an empty node b",
 	func(a *sandbox.NodeBuilder, others objects, edit func(*spec), reason v1alpha1.Reason, message string) {
 		policy := eager()
@@ -90,9 +111,10 @@ var _ = DescribeTable("Why node a stays, beside an empty node b",
 	Entry("no room", node("a"), objects{web("3", "a", "b")}, nil, v1alpha1.ReasonNoRoom, "1 node: insufficient cpu"),
 	Entry("hostname spread, for which its emptied node would still count", node("a"),
 		objects{sandbox.Deployment("web").On("a", "b").Spread(corev1.LabelHostname).Obj()}, nil, v1alpha1.ReasonNoRoom, "topology spread"),
-	Entry("a device claim", node("a"), objects{sandbox.Deployment("ml").On("a", "b").Spec(func(s *corev1.PodSpec) {
-		s.ResourceClaims = []corev1.PodResourceClaim{{Name: "gpu"}}
-	}).Obj()}, nil, v1alpha1.ReasonCannotProve, "resource claim gpu"),
+	Entry("a device claim", node("a"), objects{sandbox.Deployment("ml").On("a", "b").Spec(claims("gpu")).Obj()},
+		nil, v1alpha1.ReasonCannotProve, "resource claim gpu"),
+	Entry("not a DaemonSet's device claim, such as one for monitoring", node("a"),
+		objects{sandbox.DaemonSet("monitor").Spec(claims("admin-access")).Obj(), web("400m", "a")}, nil, v1alpha1.Reason(""), ""),
 	Entry("a bare pod", node("a"), objects{sandbox.Pod("bare").On("a").Obj()}, nil, v1alpha1.ReasonBlockedByPod, "default/bare"),
 	Entry("a lone pod that cannot have a twin", node("a"), objects{sandbox.StatefulSet("db").On("a").Obj()}, nil, v1alpha1.ReasonBlockedByPod, "add a replica"),
 	Entry("not if that pod says it may be evicted", node("a"),
@@ -128,6 +150,13 @@ var _ = Describe("A plan", func() {
 		Expect(nodeOf(plan, "a").Reason).To(Equal(v1alpha1.ReasonRoomNeeded))
 		Expect(nodeOf(plan, "c").Before.CPU + nodeOf(plan, "a").Before.CPU).To(BeEquivalentTo(125))
 		Expect(nodeOf(plan, "c").After.CPU + nodeOf(plan, "a").After.CPU).To(BeEquivalentTo(175))
+	})
+
+	It("keeps as many GPUs as are in use, and says so", func() {
+		gpus := func(name string) client.Object { return node(name).Resource(fleet.GPU, "2").Obj() }
+		plan := planOf(world(gpus("a"), gpus("b"), gpus("c"), kept("d").Obj(), trainers("a", "b", "c")), eager())
+		Expect(goes(plan)).To(ConsistOf("a"))
+		Expect(nodeOf(plan, "b").Message).To(ContainSubstring("too little example.com/gpu"))
 	})
 
 	It("keeps a node for a pending pod that only it would take", func() {
@@ -239,11 +268,11 @@ func expectSound(view *cluster.View, plan *surplus.Plan) {
 	for name, pods := range landed {
 		left, apart := view.Node(name).Status.Allocatable.DeepCopy(), map[string]bool{}
 		for _, pod := range append(pods, view.PodsOn(name)...) {
-			for resource, amount := range pod.Spec.Containers[0].Resources.Requests {
-				rest := left[resource]
+			for kind, amount := range pod.Spec.Containers[0].Resources.Requests {
+				rest := left[kind]
 				rest.Sub(amount)
-				left[resource] = rest
-				Expect(rest.Sign()).NotTo(Equal(-1), "%s of %s", resource, name)
+				left[kind] = rest
+				Expect(rest.Sign()).NotTo(Equal(-1), "%s of %s", kind, name)
 			}
 			if app := pod.Labels[sandbox.AppLabel]; pod.Spec.Affinity != nil {
 				Expect(apart).NotTo(HaveKey(app), name)

@@ -2,6 +2,7 @@ package surplus
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -202,10 +203,14 @@ func (p *planner) newAllowance(owed []arrival) *allowance {
 
 // free is never below zero: a node that is overfull takes no room from the others.
 func free(requested, allocatable placement.Resources) placement.Resources {
-	return placement.Resources{
+	left := placement.Resources{
 		CPU: max(allocatable.CPU-requested.CPU, 0), Memory: max(allocatable.Memory-requested.Memory, 0),
-		Pods: max(allocatable.Pods-requested.Pods, 0),
+		Pods: max(allocatable.Pods-requested.Pods, 0), Other: maps.Clone(allocatable.Other),
 	}
+	for name, amount := range left.Other {
+		left.Other[name] = max(amount-requested.Other[name], 0)
+	}
+	return left
 }
 
 func (a *allowance) addSpare(n *node, amount placement.Resources) {
@@ -219,7 +224,8 @@ func (a *allowance) addSpare(n *node, amount placement.Resources) {
 // its free room and what its other pods need.
 func (a *allowance) move(n *node, delta int) {
 	a.add(n, delta)
-	loss := placement.Resources{CPU: n.load.CPU, Memory: n.load.Memory, Pods: n.load.Pods}
+	var loss placement.Resources
+	loss.Add(n.load)
 	if !n.down {
 		loss.Add(free(n.Requested, n.Allocatable))
 	}
@@ -260,6 +266,11 @@ func (a *allowance) refuses(u *unit) (reason v1alpha1.Reason, message string) {
 		}
 		if a.room.CPU < 0 || a.room.Memory < 0 || a.room.Pods < 0 {
 			return v1alpha1.ReasonRoomNeeded, "the other nodes could not hold its pods as well as those that are already to move"
+		}
+		for _, name := range slices.Sorted(maps.Keys(n.Allocatable.Other)) {
+			if a.room.Other[name] < 0 {
+				return v1alpha1.ReasonRoomNeeded, fmt.Sprintf("the other nodes have too little %s for the pods that need it", name)
+			}
 		}
 	}
 	return "", ""

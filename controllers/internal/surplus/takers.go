@@ -104,7 +104,7 @@ func (p *planner) owed(except []*node) []arrival {
 			pods = append(pods, p.movingFrom(name)...)
 		}
 	}
-	placement.HardestFirst(pods)
+	p.sim.HardestFirst(pods)
 	var owed []arrival
 	p.sim.Try(func() bool {
 		for _, pod := range pods {

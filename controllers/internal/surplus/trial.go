@@ -27,7 +27,8 @@ type trial struct {
 // settle returns the most of these units that it can prove to go together. Where a pod finds no place, a unit is
 // kept and the simulation goes on. That spoils the proof, so it is run again until it keeps none. In a large pool
 // each spoilt run also keeps a few units more, or the runs would creep up on the answer one unit at a time.
-func (p *planner) settle(units []*unit, owed []arrival) trial {
+// It gives up, and returns none, once fewer nodes are left than are wanted.
+func (p *planner) settle(units []*unit, owed []arrival, wanted int) trial {
 	from := map[string]*unit{}
 	var pods []*corev1.Pod
 	for _, u := range units {
@@ -35,9 +36,12 @@ func (p *planner) settle(units []*unit, owed []arrival) trial {
 			from[n.Name], pods = u, append(pods, n.moving...)
 		}
 	}
-	placement.HardestFirst(pods)
+	p.sim.HardestFirst(pods)
 	t := trial{units: slices.Clone(units)}
 	for proven, margin := false, (len(p.nodes)-size(units))/nodesPerMargin; !proven; margin *= 2 {
+		if size(t.units) < wanted {
+			return trial{}
+		}
 		p.sim.Try(func() bool {
 			t.places = p.simulate(t.units, owed, pods, from)
 			before := len(t.units)
