@@ -29,7 +29,7 @@ type Provider struct {
 	Type ProviderType `json:"type"`
 
 	// SecretName is a Secret in the manager's namespace that holds the credentials. Absent means the manager's own
-	// workload identity.
+	// workload identity, or for ClusterAPI its own cluster.
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
 	// +optional
@@ -59,7 +59,8 @@ type Deletion struct {
 	// Provider owns the machines.
 	Provider Provider `json:"provider"`
 
-	// Replace keeps the group at its size, so that it makes a new machine. Absent means that the group shrinks.
+	// Replace keeps the group at its size, so that it makes a new machine. Absent means that the group shrinks. It
+	// changes nothing for NodeObject, which has no groups.
 	// +optional
 	Replace bool `json:"replace,omitempty"`
 
@@ -71,8 +72,8 @@ type Deletion struct {
 	// +optional
 	OnlyIfDown bool `json:"onlyIfDown,omitempty"`
 
-	// ExitWaits are the settings that a RemedyPolicy also takes.
-	ExitWaits `json:",inline"`
+	// MachineDeletion has the settings that a RemedyPolicy also takes.
+	MachineDeletion `json:",inline"`
 
 	// BatchInterval is how long a drained node waits for others of its group, to go with them in one provider
 	// call. Absent means no wait.
@@ -98,9 +99,10 @@ type Deletion struct {
 	AllowControlPlane bool `json:"allowControlPlane,omitempty"`
 }
 
-// ExitWaits are the settings of a deletion that also apply to a single dead node.
-type ExitWaits struct {
-	// Timeout is how long the provider may take. Past it the node fails and stays cordoned. Absent means 5m.
+// MachineDeletion is the part of a deletion that also applies to a single dead node.
+type MachineDeletion struct {
+	// Timeout is how long the provider may take to remove the machine, and also how long a drained node waits for it
+	// to agree. Past it the node fails. Absent means 5m.
 	// +kubebuilder:validation:XValidation:rule="!self.matches('^[0.hms]+$')",message="timeout must be above zero"
 	// +optional
 	Timeout Duration `json:"timeout,omitempty"`

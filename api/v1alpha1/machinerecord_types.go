@@ -1,6 +1,7 @@
 package v1alpha1
 
 import (
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -60,9 +61,9 @@ type MachineRecordSpec struct {
 	// +optional
 	NotReadyOrUnreachable bool `json:"notReadyOrUnreachable"`
 
-	// DownSince is when replaceAfter began to count: when the node went down, or when its maintenance ended.
+	// Outage is set while the node is down.
 	// +optional
-	DownSince *metav1.Time `json:"downSince,omitempty"`
+	Outage *Outage `json:"outage,omitempty"`
 
 	// SeenReady is set once the node has been seen Ready. Until then it counts as starting.
 	// +optional
@@ -72,9 +73,28 @@ type MachineRecordSpec struct {
 	// +optional
 	InMaintenance bool `json:"inMaintenance,omitempty"`
 
-	// Deleting is set once the Node has a deletion timestamp.
+	// ControlPlane is set while the Node has a control-plane label.
 	// +optional
-	Deleting bool `json:"deleting,omitempty"`
+	ControlPlane bool `json:"controlPlane,omitempty"`
+
+	// NodeDeleting is set once the Node has a deletion timestamp.
+	// +optional
+	NodeDeleting bool `json:"nodeDeleting,omitempty"`
+}
+
+// Outage is an unbroken time in which a node is not ready or is unreachable.
+type Outage struct {
+	// CountsFrom is when replaceAfter began to count: the latest of when the node went down, when its maintenance
+	// ended, and when this record was made.
+	CountsFrom metav1.Time `json:"countsFrom"`
+
+	// Ready is the status of the Node's Ready condition. It is absent if the Node has none.
+	// +optional
+	Ready corev1.ConditionStatus `json:"ready,omitempty"`
+
+	// LastTransitionTime is when the Node last changed the way in which it is down. It is absent if the Node does not say.
+	// +optional
+	LastTransitionTime metav1.Time `json:"lastTransitionTime,omitzero"`
 }
 
 // MachineRecordStatus is what the provider last said about the machine.
@@ -106,9 +126,9 @@ type MachineRecordStatus struct {
 	// +optional
 	CheckedAt *metav1.Time `json:"checkedAt,omitempty"`
 
-	// NextCheck is when it will be asked again, unless the node changes first.
+	// NextCheckAt is when it will be asked again, unless the node changes first.
 	// +optional
-	NextCheck *metav1.Time `json:"nextCheck,omitempty"`
+	NextCheckAt *metav1.Time `json:"nextCheckAt,omitempty"`
 
 	// FailedOperations have not yet had their effect. Success removes an entry.
 	// +kubebuilder:validation:MaxItems=8
@@ -123,7 +143,8 @@ type FailedOperation struct {
 	// Type is the operation.
 	Type OperationType `json:"type"`
 
-	// Attempts counts the tries since the last success. A repair is counted before it is asked for.
+	// Attempts counts the tries since the last success. A repair is counted before it is asked for, and taken off
+	// again if the provider is throttling.
 	Attempts int32 `json:"attempts"`
 
 	// Error is the provider's answer to the last attempt. It is empty for a repair that the provider accepted.
@@ -131,8 +152,8 @@ type FailedOperation struct {
 	// +optional
 	Error string `json:"error,omitempty"`
 
-	// LastAttempt is when the last attempt was made.
-	LastAttempt metav1.Time `json:"lastAttempt"`
+	// LastAttemptAt is when the last attempt was made.
+	LastAttemptAt metav1.Time `json:"lastAttemptAt"`
 }
 
 // MachineRecord is the state of the machine behind one node that a RemedyPolicy selects. Sluice makes and removes it.

@@ -63,7 +63,13 @@ type RemedyPolicySpec struct {
 	// +optional
 	ReplaceAfter Duration `json:"replaceAfter,omitempty"`
 
-	// StartupGrace is the extra time that a node gets if it has never been seen Ready. Absent means 20m.
+	// ReplaceRetryAfter is the wait before a replacement that failed is tried again. Absent means 10m.
+	// +kubebuilder:validation:XValidation:rule="!self.matches('^[0.hms]+$')",message="replaceRetryAfter must be above zero"
+	// +optional
+	ReplaceRetryAfter Duration `json:"replaceRetryAfter,omitempty"`
+
+	// StartupGrace is how long after its creation a node that has never been seen Ready is left alone. Only then does
+	// replaceAfter begin to count. Absent means 20m.
 	// +optional
 	StartupGrace Duration `json:"startupGrace,omitempty"`
 
@@ -105,18 +111,13 @@ type RemedyDrain struct {
 	// +optional
 	NodeTimeout Duration `json:"nodeTimeout,omitempty"`
 
-	// RetryAfter is the wait before a replacement that failed is tried again. Absent means 10m.
-	// +kubebuilder:validation:XValidation:rule="!self.matches('^[0.hms]+$')",message="retryAfter must be above zero"
-	// +optional
-	RetryAfter Duration `json:"retryAfter,omitempty"`
-
 	// Eviction says which pods move, and how.
 	// +optional
 	Eviction Eviction `json:"eviction,omitzero"`
 
-	// Deletion bounds the waits before the machine is deleted.
+	// Deletion says how the machine is deleted.
 	// +optional
-	Deletion ExitWaits `json:"deletion,omitzero"`
+	Deletion MachineDeletion `json:"deletion,omitzero"`
 }
 
 // RemedyPolicyStatus says which nodes are unhealthy, and what is being done about each.
@@ -146,19 +147,20 @@ type RemedyPolicyStatus struct {
 	// +optional
 	MaxUnhealthy int32 `json:"maxUnhealthy"`
 
-	// Nodes are those that are down, being replaced, or were replaced within the last hour: 100 at most.
+	// Nodes are those that are down, being replaced, or were replaced within the last hour: 100 at most. Nodes that
+	// are left alone are listed too, although they do not count as unhealthy.
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic
 	// +optional
-	Nodes []UnhealthyNode `json:"nodes,omitempty"`
+	Nodes []RemedyNodeStatus `json:"nodes,omitempty"`
 
 	// UnlistedNodes counts the nodes that did not fit in the list.
 	// +optional
 	UnlistedNodes int32 `json:"unlistedNodes,omitempty"`
 }
 
-// UnhealthyNode is what a RemedyPolicy does about one node.
-type UnhealthyNode struct {
+// RemedyNodeStatus is what a RemedyPolicy does about one node.
+type RemedyNodeStatus struct {
 	// Name is the Node's name.
 	// +kubebuilder:validation:MaxLength=253
 	Name string `json:"name"`

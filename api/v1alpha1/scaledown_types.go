@@ -199,7 +199,7 @@ type ScaleDownDeletion struct {
 	// Provider owns the machines.
 	Provider Provider `json:"provider"`
 
-	ExitWaits `json:",inline"`
+	MachineDeletion `json:",inline"`
 
 	// BatchInterval is how long an emptied node waits for others of its round, to go with them in one provider call.
 	// Absent means no wait.

@@ -66,14 +66,10 @@ spec:
             description: MachineRecordSpec mirrors a Node. Sluice writes it, and undoes
               changes to it.
             properties:
-              deleting:
-                description: Deleting is set once the Node has a deletion timestamp.
+              controlPlane:
+                description: ControlPlane is set while the Node has a control-plane
+                  label.
                 type: boolean
-              downSince:
-                description: 'DownSince is when replaceAfter began to count: when
-                  the node went down, or when its maintenance ended.'
-                format: date-time
-                type: string
               hostname:
                 description: Hostname is the Node's kubernetes.io/hostname label.
                 maxLength: 63
@@ -81,6 +77,9 @@ spec:
               inMaintenance:
                 description: InMaintenance is set while the node is cordoned or claimed
                   by anything but its own replacement.
+                type: boolean
+              nodeDeleting:
+                description: NodeDeleting is set once the Node has a deletion timestamp.
                 type: boolean
               nodeName:
                 description: NodeName is the Node's name.
@@ -94,6 +93,28 @@ spec:
                 description: NotReadyOrUnreachable is set while the Node's Ready condition
                   is not True or it has the unreachable taint.
                 type: boolean
+              outage:
+                description: Outage is set while the node is down.
+                properties:
+                  countsFrom:
+                    description: |-
+                      CountsFrom is when replaceAfter began to count: the latest of when the node went down, when its maintenance
+                      ended, and when this record was made.
+                    format: date-time
+                    type: string
+                  lastTransitionTime:
+                    description: LastTransitionTime is when the Node last changed
+                      the way in which it is down. It is absent if the Node does not
+                      say.
+                    format: date-time
+                    type: string
+                  ready:
+                    description: Ready is the status of the Node's Ready condition.
+                      It is absent if the Node has none.
+                    type: string
+                required:
+                - countsFrom
+                type: object
               policyUID:
                 description: PolicyUID is the RemedyPolicy that has the node. A label
                   has its name.
@@ -127,8 +148,9 @@ spec:
                   description: FailedOperation counts the attempts at one operation.
                   properties:
                     attempts:
-                      description: Attempts counts the tries since the last success.
-                        A repair is counted before it is asked for.
+                      description: |-
+                        Attempts counts the tries since the last success. A repair is counted before it is asked for, and taken off
+                        again if the provider is throttling.
                       format: int32
                       type: integer
                     error:
@@ -136,8 +158,8 @@ spec:
                         It is empty for a repair that the provider accepted.
                       maxLength: 1024
                       type: string
-                    lastAttempt:
-                      description: LastAttempt is when the last attempt was made.
+                    lastAttemptAt:
+                      description: LastAttemptAt is when the last attempt was made.
                       format: date-time
                       type: string
                     type:
@@ -148,7 +170,7 @@ spec:
                       type: string
                   required:
                   - attempts
-                  - lastAttempt
+                  - lastAttemptAt
                   - type
                   type: object
                 maxItems: 8
@@ -165,8 +187,8 @@ spec:
                   happens next.
                 maxLength: 1024
                 type: string
-              nextCheck:
-                description: NextCheck is when it will be asked again, unless the
+              nextCheckAt:
+                description: NextCheckAt is when it will be asked again, unless the
                   node changes first.
                 format: date-time
                 type: string

@@ -174,7 +174,7 @@ spec:
                           secretName:
                             description: |-
                               SecretName is a Secret in the manager's namespace that holds the credentials. Absent means the manager's own
-                              workload identity.
+                              workload identity, or for ClusterAPI its own cluster.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
@@ -196,8 +196,9 @@ spec:
                         - message: NodeObject takes no credentials; remove secretName
                           rule: self.type != 'NodeObject' || !has(self.secretName)
                       timeout:
-                        description: Timeout is how long the provider may take. Past
-                          it the node fails and stays cordoned. Absent means 5m.
+                        description: |-
+                          Timeout is how long the provider may take to remove the machine, and also how long a drained node waits for it
+                          to agree. Past it the node fails. Absent means 5m.
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:

@@ -108,15 +108,11 @@ spec:
       kind: MachineRecord
       name: machinerecords.sluice.dev
       specDescriptors:
-      - description: Deleting is set once the Node has a deletion timestamp.
-        displayName: Deleting
-        path: deleting
+      - description: ControlPlane is set while the Node has a control-plane label.
+        displayName: Control Plane
+        path: controlPlane
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
-      - description: 'DownSince is when replaceAfter began to count: when the node
-          went down, or when its maintenance ended.'
-        displayName: Down Since
-        path: downSince
       - description: Hostname is the Node's kubernetes.io/hostname label.
         displayName: Hostname
         path: hostname
@@ -124,6 +120,11 @@ spec:
           anything but its own replacement.
         displayName: In Maintenance
         path: inMaintenance
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      - description: NodeDeleting is set once the Node has a deletion timestamp.
+        displayName: Node Deleting
+        path: nodeDeleting
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
       - description: NodeName is the Node's name.
@@ -138,6 +139,9 @@ spec:
         path: notReadyOrUnreachable
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+      - description: Outage is set while the node is down.
+        displayName: Outage
+        path: outage
       - description: PolicyUID is the RemedyPolicy that has the node. A label has
           its name.
         displayName: Policy UID
@@ -166,10 +170,10 @@ spec:
           next.
         displayName: Message
         path: message
-      - description: NextCheck is when it will be asked again, unless the node changes
+      - description: NextCheckAt is when it will be asked again, unless the node changes
           first.
-        displayName: Next Check
-        path: nextCheck
+        displayName: Next Check At
+        path: nextCheckAt
       - description: ObservedGeneration is the generation of the spec at the last
           check. It is -1 until the first.
         displayName: Observed Generation
@@ -341,8 +345,13 @@ spec:
           never.
         displayName: Replace After
         path: replaceAfter
-      - description: StartupGrace is the extra time that a node gets if it has never
-          been seen Ready. Absent means 20m.
+      - description: ReplaceRetryAfter is the wait before a replacement that failed
+          is tried again. Absent means 10m.
+        displayName: Replace Retry After
+        path: replaceRetryAfter
+      - description: StartupGrace is how long after its creation a node that has never
+          been seen Ready is left alone. Only then does replaceAfter begin to count.
+          Absent means 20m.
         displayName: Startup Grace
         path: startupGrace
       - description: SyncPeriod is how often the provider is asked about a machine
@@ -360,7 +369,8 @@ spec:
         displayName: Max Unhealthy
         path: maxUnhealthy
       - description: 'Nodes are those that are down, being replaced, or were replaced
-          within the last hour: 100 at most.'
+          within the last hour: 100 at most. Nodes that are left alone are listed
+          too, although they do not count as unhealthy.'
         displayName: Nodes
         path: nodes
       - description: ObservedGeneration is the generation of the spec that this status

@@ -43,20 +43,12 @@ func setupMachines(manager ctrl.Manager, s shared) error {
 		For(&v1alpha1.RemedyPolicy{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		WatchesRawSource(source.Kind(s.Records.home.GetCache(), &v1alpha1.MachineRecord{}, wakePolicies[*v1alpha1.MachineRecord](s),
 			predicate.TypedGenerationChangedPredicate[*v1alpha1.MachineRecord]{})).
-		Complete(machineReconciler{s})
+		Complete(s.perPolicy(machineReconciler{s}.pass))
 }
 
-func (r machineReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
-	policies, err := r.policies(ctx)
-	policy := policies.Named(req.Name)
-	if policy == nil {
-		return ctrl.Result{}, err
-	}
-	records, err := r.Records.all(ctx)
-	if err != nil {
-		return ctrl.Result{}, err
-	}
-	due, next := r.due(records, policy, time.Now())
+func (r machineReconciler) pass(ctx context.Context, s standing) (ctrl.Result, error) {
+	policy := s.policy
+	due, next := r.due(s.records, policy, time.Now())
 	var errs []error
 	for batch := range slices.Chunk(due, inspectBatch) {
 		repairer := r.inspect(ctx, policy, batch)
@@ -113,6 +105,7 @@ func (r machineReconciler) inspect(ctx context.Context, policy *health.Policy, b
 func (r machineReconciler) settle(ctx context.Context, policy *health.Policy, m *machine, repairer provider.Repairer) error {
 	statuses := r.Records.home.GetClient().Status()
 	var repair bool
+	before := m.record.Status
 	m.record.Status, repair = health.Checked(m.record, m.node, policy, m.found, time.Now())
 	if err := statuses.Update(ctx, m.record); apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
 		return nil // The next pass sees what became of the record.
@@ -127,9 +120,14 @@ func (r machineReconciler) settle(ctx context.Context, policy *health.Policy, m 
 		r.events.Eventf(policy.RemedyPolicy, m.node, corev1.EventTypeNormal, "Repairing", "Repair", "node %s: %s", m.node.Name, m.record.Status.Message)
 		return nil
 	}
-	repairs.WithLabelValues(policy.Name, "refused").Inc()
 	counted := m.record.DeepCopy()
-	health.RepairRefused(&m.record.Status, refusal)
-	r.events.Eventf(policy.RemedyPolicy, m.node, corev1.EventTypeWarning, "RepairFailed", "Repair", "node %s: %s", m.node.Name, m.record.Status.Message)
+	if pause, throttled := provider.Throttled(refusal); throttled {
+		repairs.WithLabelValues(policy.Name, "throttled").Inc()
+		health.RepairThrottled(&m.record.Status, before, policy, refusal, pause, time.Now())
+	} else {
+		repairs.WithLabelValues(policy.Name, "refused").Inc()
+		health.RepairRefused(&m.record.Status, refusal)
+		r.events.Eventf(policy.RemedyPolicy, m.node, corev1.EventTypeWarning, "RepairFailed", "Repair", "node %s: %s", m.node.Name, m.record.Status.Message)
+	}
 	return client.IgnoreNotFound(statuses.Patch(ctx, m.record, client.MergeFrom(counted)))
 }

@@ -17,7 +17,7 @@ const givenUp v1alpha1.MachineState = "GivenUp"
 
 var (
 	repairs = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
-		Name: "sluice_remedy_repairs_total", Help: "Repairs asked of a provider, by result (accepted, refused).",
+		Name: "sluice_remedy_repairs_total", Help: "Repairs asked of a provider, by result (accepted, refused, throttled).",
 	}, []string{"policy", "result"})
 	replacements = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "sluice_remedy_replacements_total", Help: "NodeDrains created to replace a node.",

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -37,25 +36,16 @@ func setupPolicies(manager ctrl.Manager, s shared) error {
 		Watches(&v1alpha1.RemedyPolicy{}, wakePolicies[client.Object](s), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&v1alpha1.NodeDrain{}, wakePolicies[client.Object](s), builder.WithPredicates(replacements)).
 		WatchesRawSource(source.Kind(s.Records.home.GetCache(), &v1alpha1.MachineRecord{}, wakePolicies[*v1alpha1.MachineRecord](s), news)).
-		Complete(policyReconciler{s})
+		Complete(s.perPolicy(policyReconciler{s}.pass))
 }
 
-func (r policyReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
-	policies, err := r.policies(ctx)
-	policy := policies.Named(req.Name)
-	if policy == nil {
-		return ctrl.Result{}, err
-	}
-	records, err := r.Records.all(ctx)
-	if err != nil {
-		return ctrl.Result{}, err
-	}
-	now := time.Now()
-	plan := health.Decide(r.View, policies, policy, records, now)
+func (r policyReconciler) pass(ctx context.Context, s standing) (ctrl.Result, error) {
+	policy, watch := s.policy, r.vigil.watch()
+	plan := health.Decide(r.View, s.policies, policy, s.records, watch)
 	refused := errors.Join(r.withdraw(ctx, policy, plan.Delete), r.replace(ctx, policy, plan.Create))
 	if refused != nil {
 		plan.Status.Conditions = policy.DeepCopy().Status.Conditions
-		report.Set(&plan.Status.Conditions, policy.Generation, report.Stalled, v1alpha1.ReasonAPIError, refused.Error(), now)
+		report.Set(&plan.Status.Conditions, policy.Generation, report.Stalled, v1alpha1.ReasonAPIError, refused.Error(), watch.Now)
 	}
 	switch err := r.publish(ctx, policy, plan.Status); {
 	case apierrors.IsConflict(err):

@@ -88,6 +88,9 @@ func (r *recordReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctr
 		// The cache is behind, or someone has removed the label by which it finds the record.
 		err = r.mirror(ctx, r.Records.home.GetAPIReader(), req.Name, node, policy)
 	}
+	if err != nil {
+		r.vigil.interrupt()
+	}
 	if err != nil || policy == nil {
 		return ctrl.Result{}, err
 	}
@@ -113,7 +116,7 @@ func (r *recordReconciler) mirror(ctx context.Context, reader client.Reader, nam
 	}
 	record := stored.DeepCopy()
 	r.Records.describe(record, node, policy)
-	record.Spec = health.Mirror(node, policy, stored.Spec, time.Now())
+	record.Spec = health.Mirror(node, policy, stored.Spec, r.vigil.watch())
 	switch {
 	case !exists:
 		return records.Create(ctx, record)

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/controllers/internal/cluster"
@@ -41,11 +42,12 @@ type shared struct {
 	Options
 	client client.Client
 	events events.EventRecorder
+	vigil  *vigil
 }
 
 // Setup adds the reconcilers and their metrics to a manager.
 func Setup(manager ctrl.Manager, options Options) error {
-	s := shared{options, manager.GetClient(), manager.GetEventRecorder("sluice")}
+	s := shared{options, manager.GetClient(), manager.GetEventRecorder("sluice"), &vigil{}}
 	return errors.Join(
 		manager.Add(s.Records.home), setupRecords(manager, s), setupMachines(manager, s), setupPolicies(manager, s),
 		metrics.Registry.Register(collector{s}),
@@ -65,6 +67,30 @@ func (s shared) policies(ctx context.Context) (health.Policies, error) {
 	var list v1alpha1.RemedyPolicyList
 	err := s.client.List(ctx, &list, client.UnsafeDisableDeepCopy)
 	return health.Compile(list.Items), err
+}
+
+// standing is one policy, with what a pass over it reads.
+type standing struct {
+	policy   *health.Policy
+	policies health.Policies
+	// records are those of all policies, by node name.
+	records map[string]*v1alpha1.MachineRecord
+}
+
+// perPolicy returns a reconciler for requests that name policies.
+func (s shared) perPolicy(pass func(context.Context, standing) (ctrl.Result, error)) reconcile.Func {
+	return func(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+		policies, err := s.policies(ctx)
+		policy := policies.Named(req.Name)
+		if policy == nil {
+			return ctrl.Result{}, err
+		}
+		records, err := s.Records.all(ctx)
+		if err != nil {
+			return ctrl.Result{}, err
+		}
+		return pass(ctx, standing{policy, policies, records})
+	}
 }
 
 type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]

@@ -108,6 +108,14 @@ var _ = Describe("MachineRecords", func() {
 		Eventually(latest(sb.Client, policy)).Should(HaveField("Status.Nodes", ConsistOf(HaveField("Reason", v1alpha1.ReasonReplacementOff))))
 		Expect(managerRequests().Writes().To("nodes")).To(BeEmpty())
 
+		By("counting on when Ready turns from Unknown to False")
+		outage := records()["a"].Spec.Outage
+		flip := fmt.Appendf(nil, `{"status": {"conditions": [{"type": "Ready", "status": "False", "lastTransitionTime": %q}]}}`,
+			v1alpha1.TimestampOf(time.Now().Add(time.Minute)))
+		Expect(sb.Client.Status().Patch(ctx, sandbox.Node("a").Obj(), client.RawPatch(types.StrategicMergePatchType, flip))).To(Succeed())
+		Eventually(records).Should(HaveKeyWithValue("a", HaveField("Spec.Outage.Ready", corev1.ConditionFalse)))
+		Expect(records()["a"].Spec.Outage.CountsFrom).To(Equal(outage.CountsFrom))
+
 		By("going with their node, even while there is no manager")
 		manager.Kill()
 		Expect(sb.Client.Delete(ctx, a)).To(Succeed())
@@ -233,11 +241,20 @@ var _ = Describe("Repair", func() {
 			ContainSubstring(`sluice_provider_calls_total{operation="inspect",provider="Azure",result=`),
 		))
 
-		By("starting afresh when the record is deleted, and showing the provider's refusal")
-		cloud.Intercept(func(call sandbox.Call) sandbox.Fault {
-			return map[bool]sandbox.Fault{true: {Status: http.StatusConflict}}[call.IsWrite()]
-		})
+		By("starting afresh when the record is deleted, and using no attempt while the provider is throttling")
+		answerWrites := func(status int) {
+			cloud.Intercept(func(call sandbox.Call) sandbox.Fault {
+				return map[bool]sandbox.Fault{true: {Status: status}}[call.IsWrite()]
+			})
+		}
+		answerWrites(http.StatusTooManyRequests)
 		Expect(sb.Client.Delete(ctx, records()["broken"])).To(Succeed())
+		Eventually(metrics).Should(MatchRegexp(`sluice_remedy_repairs_total{policy="web",result="throttled"} [3-9]`))
+		Eventually(records).Should(HaveKeyWithValue("broken", And(
+			HaveField("Status.Message", ContainSubstring("429")), HaveField("Status.FailedOperations", BeEmpty()))))
+
+		By("showing the provider's refusal")
+		answerWrites(http.StatusConflict)
 		Eventually(records).Should(HaveKeyWithValue("broken", HaveField("Status.FailedOperations", ConsistOf(HaveField("Error", ContainSubstring("409"))))))
 		Eventually(metrics).Should(ContainSubstring(`sluice_remedy_repairs_total{policy="web",result="refused"}`))
 	})

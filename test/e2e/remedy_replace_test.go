@@ -125,6 +125,10 @@ var _ = Describe("Replacing dead nodes", func() {
 			listed("a", v1alpha1.ReasonRecentlyReplaced), listed("b", v1alpha1.ReasonRecentlyReplaced),
 			listed("held", v1alpha1.ReasonInMaintenance), listed("master", v1alpha1.ReasonControlPlane), listed("new", v1alpha1.ReasonStillStarting)))
 		Expect(members()).To(HaveLen(3))
+
+		By("noticing that a node has left the control plane")
+		remedyPatch(sandbox.Node("master").Obj(), `{"metadata": {"labels": {"node-role.kubernetes.io/control-plane": null}}}`)
+		Eventually(latest(sb.Client, policy)).Should(listed("master", v1alpha1.ReasonRecentlyReplaced))
 	})
 
 	It("keeps a node with a local volume, and with NodeObject one whose StatefulSet may still run", func() {

@@ -69,7 +69,7 @@ spec:
                   nodes.
                 properties:
                   deletion:
-                    description: Deletion bounds the waits before the machine is deleted.
+                    description: Deletion says how the machine is deleted.
                     properties:
                       hookTimeout:
                         description: |-
@@ -90,8 +90,9 @@ spec:
                         - Destroy
                         type: string
                       timeout:
-                        description: Timeout is how long the provider may take. Past
-                          it the node fails and stays cordoned. Absent means 5m.
+                        description: |-
+                          Timeout is how long the provider may take to remove the machine, and also how long a drained node waits for it
+                          to agree. Past it the node fails. Absent means 5m.
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
@@ -466,17 +467,6 @@ spec:
                     - message: write a duration with a unit (h, m, s or ms), such
                         as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
-                  retryAfter:
-                    description: RetryAfter is the wait before a replacement that
-                      failed is tried again. Absent means 10m.
-                    maxLength: 32
-                    type: string
-                    x-kubernetes-validations:
-                    - message: retryAfter must be above zero
-                      rule: '!self.matches(''^[0.hms]+$'')'
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
-                      rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                 type: object
                 x-kubernetes-validations:
                 - message: a replacement refuses eviction.podSelector, since the other
@@ -567,7 +557,7 @@ spec:
                   secretName:
                     description: |-
                       SecretName is a Secret in the manager's namespace that holds the credentials. Absent means the manager's own
-                      workload identity.
+                      workload identity, or for ClusterAPI its own cluster.
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
@@ -625,9 +615,21 @@ spec:
                 - message: write a duration with a unit (h, m, s or ms), such as 90s
                     or 1h30m
                   rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
+              replaceRetryAfter:
+                description: ReplaceRetryAfter is the wait before a replacement that
+                  failed is tried again. Absent means 10m.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: replaceRetryAfter must be above zero
+                  rule: '!self.matches(''^[0.hms]+$'')'
+                - message: write a duration with a unit (h, m, s or ms), such as 90s
+                    or 1h30m
+                  rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
               startupGrace:
-                description: StartupGrace is the extra time that a node gets if it
-                  has never been seen Ready. Absent means 20m.
+                description: |-
+                  StartupGrace is how long after its creation a node that has never been seen Ready is left alone. Only then does
+                  replaceAfter begin to count. Absent means 20m.
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
@@ -722,11 +724,12 @@ spec:
                 format: int32
                 type: integer
               nodes:
-                description: 'Nodes are those that are down, being replaced, or were
-                  replaced within the last hour: 100 at most.'
+                description: |-
+                  Nodes are those that are down, being replaced, or were replaced within the last hour: 100 at most. Nodes that
+                  are left alone are listed too, although they do not count as unhealthy.
                 items:
-                  description: UnhealthyNode is what a RemedyPolicy does about one
-                    node.
+                  description: RemedyNodeStatus is what a RemedyPolicy does about
+                    one node.
                   properties:
                     message:
                       description: Message names the object behind the reason, and

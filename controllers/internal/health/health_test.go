@@ -28,6 +28,9 @@ var now = time.Date(2027, 1, 2, 12, 0, 0, 0, time.UTC)
 
 func ago(d time.Duration) metav1.Time { return metav1.NewTime(now.Add(-d)) }
 
+// watching is the time of a manager that has always been there.
+func watching(moment time.Time) health.Watch { return health.Watch{Now: moment} }
+
 type edit func(*corev1.Node)
 
 // node is a day old and has always been Ready.
@@ -84,11 +87,15 @@ func remedy(name string) v1alpha1.RemedyPolicy {
 func policy() *health.Policy { return health.Compile([]v1alpha1.RemedyPolicy{remedy("web")})[0] }
 
 var _ = Describe("A record", func() {
+	well := func() v1alpha1.MachineRecordSpec {
+		return health.Mirror(node("a"), policy(), v1alpha1.MachineRecordSpec{}, watching(now))
+	}
+	countsFrom := func(age time.Duration) OmegaMatcher { return HaveField("Outage.CountsFrom", ago(age)) }
+
 	DescribeTable("says since when its node is down", func(n *corev1.Node, since time.Duration) {
-		spec := health.Mirror(n, policy(), v1alpha1.MachineRecordSpec{}, now)
-		Expect(spec.NotReadyOrUnreachable).To(BeTrue())
-		Expect(spec.DownSince).To(HaveValue(Equal(ago(since))))
-		Expect(health.Mirror(n, policy(), spec, now.Add(time.Hour))).To(Equal(spec), "time alone changes nothing")
+		spec := health.Mirror(n, policy(), well(), watching(now))
+		Expect(spec).To(And(HaveField("NotReadyOrUnreachable", true), countsFrom(since)))
+		Expect(health.Mirror(n, policy(), spec, watching(now.Add(time.Hour)))).To(Equal(spec), "time alone changes nothing")
 	},
 		Entry("by a False condition", node("a", ready(corev1.ConditionFalse, time.Minute)), time.Minute),
 		Entry("by an Unknown one", node("a", down(time.Hour)), time.Hour),
@@ -97,17 +104,31 @@ var _ = Describe("A record", func() {
 		Entry("by first sight, if the taint has no time", node("a", unreachable(nil)), time.Duration(0)),
 	)
 
-	It("starts the clock again when maintenance ends", func() {
-		during := health.Mirror(node("a", down(time.Hour), cordoned), policy(), v1alpha1.MachineRecordSpec{}, now)
+	DescribeTable("of a node that went Unknown an hour ago", func(change edit, watched, since time.Duration) {
+		first := health.Mirror(node("a", down(time.Hour)), policy(), well(), watching(now))
+		second := health.Mirror(node("a", change), policy(), first, health.Watch{Since: ago(watched).Time, Now: now})
+		Expect(second).To(countsFrom(since))
+		Expect(health.Mirror(node("a", change), policy(), second, health.Watch{Since: now, Now: now})).To(Equal(second), "a restart changes nothing")
+		Expect(health.Project(node("a", change), policy())).NotTo(Equal(health.Project(node("a", down(time.Hour)), policy())))
+	},
+		Entry("keeps counting when that turns False", ready(corev1.ConditionFalse, time.Minute), 2*time.Minute, time.Hour),
+		Entry("starts again if nobody watched it turn, since it may have been Ready", ready(corev1.ConditionFalse, time.Minute), time.Second, time.Minute),
+		Entry("starts again if it has turned Unknown anew", down(time.Minute), 2*time.Minute, time.Minute),
+	)
+
+	It("starts the clock again when maintenance ends, and when the record that knew of that is lost", func() {
+		booting := node("a", down(time.Hour))
+		during := health.Mirror(node("a", down(time.Hour), cordoned), policy(), well(), watching(now))
 		Expect(during.InMaintenance).To(BeTrue())
-		after := health.Mirror(node("a", down(time.Hour)), policy(), during, now)
-		Expect(health.Mirror(node("a", down(time.Hour)), policy(), after, now.Add(time.Minute)).DownSince).To(HaveValue(Equal(ago(0))))
+		after := health.Mirror(booting, policy(), during, watching(now))
+		Expect(health.Mirror(booting, policy(), after, watching(now.Add(time.Minute)))).To(countsFrom(0))
+		Expect(health.Mirror(booting, policy(), v1alpha1.MachineRecordSpec{}, watching(now))).To(countsFrom(0))
 	})
 
 	It("remembers that its node was Ready, but not for a new node with that name", func() {
-		spec := health.Mirror(node("a"), policy(), v1alpha1.MachineRecordSpec{}, now)
-		Expect(health.Mirror(node("a", down(0)), policy(), spec, now).SeenReady).To(BeTrue())
-		Expect(health.Mirror(node("a", down(0), func(n *corev1.Node) { n.UID = "new" }), policy(), spec, now).SeenReady).To(BeFalse())
+		spec := health.Mirror(node("a"), policy(), v1alpha1.MachineRecordSpec{}, watching(now))
+		Expect(health.Mirror(node("a", down(0)), policy(), spec, watching(now)).SeenReady).To(BeTrue())
+		Expect(health.Mirror(node("a", down(0), func(n *corev1.Node) { n.UID = "new" }), policy(), spec, watching(now)).SeenReady).To(BeFalse())
 	})
 
 	It("does not hear of heartbeats, other labels, or its own drain", func() {
@@ -132,7 +153,7 @@ var _ = Describe("Repair", func() {
 	var record *v1alpha1.MachineRecord
 	var p *health.Policy
 	check := func(n *corev1.Node, found health.Finding, at time.Time) (repair bool) {
-		record.Spec = health.Mirror(n, p, record.Spec, at)
+		record.Spec = health.Mirror(n, p, record.Spec, watching(at))
 		record.Status, repair = health.Checked(record, n, p, found, at)
 		return repair
 	}
@@ -180,6 +201,23 @@ var _ = Describe("Repair", func() {
 		Entry("a node that is starting", func() *corev1.Node { return node("a", aged(time.Minute), down(time.Minute)) }, "until 2027-01-02T12:19:00Z"),
 		Entry("a node that is being replaced", func() *corev1.Node { return node("a", heldBy("", claim.Working)) }, "being replaced"),
 	)
+
+	It("uses no attempt while the provider is throttling, and waits as long as it asks", func() {
+		moment := now
+		for attempts := range 5 {
+			for range 3 {
+				before := record.Status
+				Expect(check(node("a"), failed, moment)).To(BeTrue())
+				health.RepairThrottled(&record.Status, before, p, errors.New("429"), 10*time.Minute, moment)
+				Expect(record.Status.FailedOperations).To(ConsistOf(before.FailedOperations))
+				Expect(health.CheckAt(record, p)).To(Equal(moment.Add(10 * time.Minute)))
+				moment = health.CheckAt(record, p)
+			}
+			Expect(check(node("a"), failed, moment)).To(BeTrue())
+			Expect(record.Status.FailedOperations).To(ConsistOf(HaveField("Attempts", int32(attempts+1))))
+			moment = health.CheckAt(record, p)
+		}
+	})
 
 	It("is off with maxAttempts 0", func() {
 		p.Spec.Repair.MaxAttempts = new(int32(0))

@@ -23,6 +23,9 @@ type Projection struct {
 	UID, Policy                                 types.UID
 	Hostname, ProviderID                        string
 	Down, Deleting, InMaintenance, ControlPlane bool
+	// Ready and Transition, in Unix seconds, are set while the node is down.
+	Ready      corev1.ConditionStatus
+	Transition int64
 }
 
 // Project returns the projection of a node that this policy has. That of a node without a policy never changes.
@@ -30,15 +33,22 @@ func Project(node *corev1.Node, policy *Policy) Projection {
 	if policy == nil {
 		return Projection{}
 	}
-	return Projection{
+	p := Projection{
 		UID: node.UID, Policy: policy.UID, Hostname: node.Labels[corev1.LabelHostname], ProviderID: node.Spec.ProviderID,
 		Down: cluster.Down(node), Deleting: node.DeletionTimestamp != nil,
 		InMaintenance: maintenance(node) != "", ControlPlane: cluster.ControlPlane(node),
 	}
+	if p.Down {
+		p.Ready, p.Transition = cluster.NodeCondition(node, corev1.NodeReady).Status, wentDown(node).Unix()
+	}
+	return p
 }
 
+// Watch is the time through which every change of a node has reached its record.
+type Watch struct{ Since, Now time.Time }
+
 // Mirror returns the spec of a node's record. The previous spec, which may be empty, holds what the Node forgets.
-func Mirror(node *corev1.Node, policy *Policy, previous v1alpha1.MachineRecordSpec, now time.Time) v1alpha1.MachineRecordSpec {
+func Mirror(node *corev1.Node, policy *Policy, previous v1alpha1.MachineRecordSpec, watch Watch) v1alpha1.MachineRecordSpec {
 	if previous.NodeUID != node.UID {
 		previous = v1alpha1.MachineRecordSpec{}
 	}
@@ -46,24 +56,37 @@ func Mirror(node *corev1.Node, policy *Policy, previous v1alpha1.MachineRecordSp
 	spec := v1alpha1.MachineRecordSpec{
 		NodeName: v1alpha1.NodeName(node.Name), NodeUID: p.UID, PolicyUID: p.Policy, Hostname: p.Hostname,
 		ProviderID:            strings.ToValidUTF8(p.ProviderID[:min(len(p.ProviderID), maxProviderID)], ""),
-		NotReadyOrUnreachable: p.Down, InMaintenance: p.InMaintenance, Deleting: p.Deleting,
+		NotReadyOrUnreachable: p.Down, InMaintenance: p.InMaintenance, ControlPlane: p.ControlPlane, NodeDeleting: p.Deleting,
 		SeenReady: previous.SeenReady || cluster.NodeCondition(node, corev1.NodeReady).Status == corev1.ConditionTrue,
 	}
 	if p.Down {
-		since := wentDown(node)
-		if previous.DownSince != nil && previous.DownSince.After(since) {
-			since = previous.DownSince.Time
-		}
-		// A node that is handed back from maintenance may still be booting.
-		if since.IsZero() || previous.InMaintenance && !p.InMaintenance {
-			since = now
-		}
-		spec.DownSince = new(report.Stamp(since))
+		spec.Outage = &v1alpha1.Outage{Ready: p.Ready, LastTransitionTime: report.Stamp(wentDown(node))}
+		spec.Outage.CountsFrom = report.Stamp(countsFrom(spec, previous, watch))
 	}
 	return spec
 }
 
-// wentDown returns when a node that is down went down, or the zero time if it does not say.
+// countsFrom returns when replaceAfter begins for a node that is down. In doubt it takes the later time.
+func countsFrom(spec, previous v1alpha1.MachineRecordSpec, watch Watch) time.Time {
+	last, transition := previous.Outage, spec.Outage.LastTransitionTime.Time
+	switch {
+	case previous.NodeUID == "", previous.InMaintenance && !spec.InMaintenance:
+		// A node that is handed back from maintenance may still be booting, and a new record cannot know that it was not.
+		return watch.Now
+	case last == nil && transition.IsZero():
+		return watch.Now
+	case last == nil:
+		return transition
+	case !transition.After(last.LastTransitionTime.Time), transition.Before(last.CountsFrom.Time):
+		return last.CountsFrom.Time
+	case spec.Outage.Ready != last.Ready && !transition.Before(watch.Since):
+		// It went straight from one way of being down to another. A time of being Ready would have ended the outage.
+		return last.CountsFrom.Time
+	}
+	return transition
+}
+
+// wentDown returns when a node that is down last changed, or the zero time if it does not say.
 func wentDown(node *corev1.Node) time.Time {
 	switch ready := cluster.NodeCondition(node, corev1.NodeReady); ready.Status {
 	case "":
@@ -100,9 +123,9 @@ func maintenance(node *corev1.Node) string {
 // exemption says why a node is neither repaired nor replaced, and does not count as unhealthy.
 func exemption(node *corev1.Node, record v1alpha1.MachineRecordSpec, policy *Policy, now time.Time) (v1alpha1.Reason, string) {
 	switch {
-	case cluster.ControlPlane(node):
+	case record.ControlPlane:
 		return v1alpha1.ReasonControlPlane, "control-plane nodes are left alone"
-	case record.Deleting:
+	case record.NodeDeleting:
 		return v1alpha1.ReasonNodeDeleting, "the Node is being deleted"
 	case record.InMaintenance:
 		return v1alpha1.ReasonInMaintenance, maintenance(node)

@@ -6,10 +6,12 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/controllers/internal/report"
+	"github.com/sluice-operator/sluice/controllers/internal/timing"
 )
 
 // Finding is what a provider says about a machine.
@@ -24,10 +26,10 @@ type Finding struct {
 // CheckAt returns when the provider should next be asked about a record's machine. It is zero for "at once".
 func CheckAt(record *v1alpha1.MachineRecord, policy *Policy) time.Time {
 	status := record.Status
-	if status.ObservedGeneration != record.Generation || status.PolicyGeneration != policy.Generation || status.NextCheck == nil {
+	if status.ObservedGeneration != record.Generation || status.PolicyGeneration != policy.Generation || status.NextCheckAt == nil {
 		return time.Time{}
 	}
-	return status.NextCheck.Time
+	return status.NextCheckAt.Time
 }
 
 type check struct {
@@ -57,19 +59,23 @@ func Checked(record *v1alpha1.MachineRecord, node *corev1.Node, policy *Policy, 
 	default:
 		c.forget(v1alpha1.OperationRepair)
 		// A machine often fails a little after its node does. The wait doubles as the outage goes on.
-		if since := record.Spec.DownSince; since != nil {
-			wait = max(now.Sub(since.Time), policy.backoff(1))
+		if outage := record.Spec.Outage; outage != nil {
+			wait = max(now.Sub(outage.CountsFrom.Time), policy.backoff(1))
 		}
 	}
-	// Times are stored in whole seconds, and a check must not come early.
-	c.NextCheck = new(report.Stamp(now.Add(min(wait, policy.SyncPeriod()) + time.Second - 1)))
+	c.NextCheckAt = policy.checkAfter(now, wait)
 	return c.MachineRecordStatus, repair
+}
+
+// checkAfter rounds up, since times are stored in whole seconds and a check must not come early.
+func (p *Policy) checkAfter(now time.Time, wait time.Duration) *metav1.Time {
+	return new(report.Stamp(now.Add(min(wait, p.SyncPeriod()) + time.Second - 1)))
 }
 
 func (c *check) failed(node *corev1.Node, spec v1alpha1.MachineRecordSpec, repairable bool) (wait time.Duration, repair bool) {
 	last, limit := operation(c.FailedOperations, v1alpha1.OperationRepair), c.policy.maxAttempts()
 	reason, exempt := exemption(node, spec, c.policy, c.now)
-	due := last.LastAttempt.Add(c.policy.backoff(last.Attempts))
+	due := last.LastAttemptAt.Add(c.policy.backoff(last.Attempts))
 	wait = c.policy.SyncPeriod()
 	switch {
 	case !repairable || limit == 0:
@@ -99,6 +105,19 @@ func RepairRefused(status *v1alpha1.MachineRecordStatus, err error) {
 	status.Message = report.Line(fmt.Sprintf("repair %d failed: %s", attempt.Attempts, attempt.Error))
 }
 
+// RepairThrottled takes back the attempt that Checked counted, since the provider did not look at it. before is the
+// status that Checked started from, and pause is what the provider asked for.
+func RepairThrottled(status *v1alpha1.MachineRecordStatus, before v1alpha1.MachineRecordStatus, policy *Policy, err error, pause time.Duration, now time.Time) {
+	c := check{*status, policy, now}
+	c.forget(v1alpha1.OperationRepair)
+	if last := operation(before.FailedOperations, v1alpha1.OperationRepair); last.Attempts > 0 {
+		c.FailedOperations = append(c.FailedOperations, *last)
+	}
+	c.Message = report.Line("the repair waits, since the provider asks for fewer requests: " + err.Error())
+	c.NextCheckAt = policy.checkAfter(now, max(pause, policy.backoff(1)))
+	*status = c.MachineRecordStatus
+}
+
 // GivenUp reports whether a machine is Failed and has used all its repairs.
 func GivenUp(record *v1alpha1.MachineRecord, policy *Policy) bool {
 	return record.Status.State == v1alpha1.MachineFailed &&
@@ -110,7 +129,7 @@ func (c *check) count(kind v1alpha1.OperationType, failure string) time.Duration
 	attempts := operation(c.FailedOperations, kind).Attempts + 1
 	c.forget(kind)
 	c.FailedOperations = append(c.FailedOperations,
-		v1alpha1.FailedOperation{Type: kind, Attempts: attempts, Error: failure, LastAttempt: report.Stamp(c.now)})
+		v1alpha1.FailedOperation{Type: kind, Attempts: attempts, Error: failure, LastAttemptAt: report.Stamp(c.now)})
 	return c.policy.backoff(attempts)
 }
 
@@ -134,9 +153,5 @@ func (p *Policy) maxAttempts() int32 {
 
 // backoff returns the wait after this many attempts.
 func (p *Policy) backoff(attempts int32) time.Duration {
-	wait := max(p.Spec.Repair.Backoff.Or(v1alpha1.DefaultRepairBackoff), time.Second)
-	for ; attempts > 1 && wait < p.SyncPeriod(); attempts-- {
-		wait *= 2
-	}
-	return min(wait, p.SyncPeriod())
+	return timing.Backoff(max(p.Spec.Repair.Backoff.Or(v1alpha1.DefaultRepairBackoff), time.Second), p.SyncPeriod(), attempts)
 }

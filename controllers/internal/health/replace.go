@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/controllers/internal/cluster"
+	"github.com/sluice-operator/sluice/controllers/internal/timing"
 )
 
 // memory is how long a replaced node goes on counting, which stops a bad image from eating a pool node by node.
@@ -29,7 +30,7 @@ type Plan struct {
 
 // patient is a node that is down, or that has a drain.
 type patient struct {
-	v1alpha1.UnhealthyNode
+	v1alpha1.RemedyNodeStatus
 	node  *corev1.Node
 	drain *v1alpha1.NodeDrain
 	// counts is set if it counts toward maxUnhealthy, and overdue if only that could keep it from being replaced.
@@ -39,7 +40,8 @@ type patient struct {
 type planner struct {
 	Plan
 	policy *Policy
-	now    time.Time
+	Watch
+	alarm timing.Alarm
 	// yielded counts the selected nodes that an older policy has, and unknown the machines that cannot be inspected.
 	yielded, unknown int
 	// cause is one unknown machine's error.
@@ -47,8 +49,9 @@ type planner struct {
 }
 
 // Decide plans the replacements of one of the policies. records are by node name.
-func Decide(view *cluster.View, policies Policies, policy *Policy, records map[string]*v1alpha1.MachineRecord, now time.Time) Plan {
-	p := &planner{Plan: Plan{Again: now.Add(policy.SyncPeriod())}, policy: policy, now: now}
+func Decide(view *cluster.View, policies Policies, policy *Policy, records map[string]*v1alpha1.MachineRecord, watch Watch) Plan {
+	p := &planner{policy: policy, Watch: watch, alarm: timing.NewAlarm(watch.Now)}
+	p.alarm.Set(watch.Now.Add(policy.SyncPeriod()))
 	drains := map[string]*v1alpha1.NodeDrain{}
 	for _, drain := range cluster.All[*v1alpha1.NodeDrain](view) {
 		if metav1.IsControlledBy(drain, policy) && len(drain.Spec.NodeNames) == 1 {
@@ -70,7 +73,7 @@ func Decide(view *cluster.View, policies Policies, policy *Policy, records map[s
 	}
 	p.Status.SelectedNodes = int32(len(patients))
 	for _, drain := range drains {
-		patients = append(patients, patient{UnhealthyNode: v1alpha1.UnhealthyNode{Name: string(drain.Spec.NodeNames[0])}, drain: drain})
+		patients = append(patients, patient{RemedyNodeStatus: v1alpha1.RemedyNodeStatus{Name: string(drain.Spec.NodeNames[0])}, drain: drain})
 	}
 	for i := range patients {
 		if p.followDeletion(&patients[i]); patients[i].counts {
@@ -82,12 +85,13 @@ func Decide(view *cluster.View, policies Policies, policy *Policy, records map[s
 		p.treat(&patients[i])
 	}
 	p.summarize(patients)
+	p.Again = p.alarm.Next()
 	return p.Plan
 }
 
 // examine says where a node stands by itself.
 func (p *planner) examine(node *corev1.Node, record *v1alpha1.MachineRecord) patient {
-	one := patient{UnhealthyNode: v1alpha1.UnhealthyNode{Name: node.Name}, node: node}
+	one := patient{RemedyNodeStatus: v1alpha1.RemedyNodeStatus{Name: node.Name}, node: node}
 	var previous v1alpha1.MachineRecordSpec
 	if record != nil {
 		previous = record.Spec
@@ -97,29 +101,29 @@ func (p *planner) examine(node *corev1.Node, record *v1alpha1.MachineRecord) pat
 			}
 		}
 	}
-	spec := Mirror(node, p.policy, previous, p.now)
+	spec := Mirror(node, p.policy, previous, p.Watch)
 	if !spec.NotReadyOrUnreachable {
 		return one
 	}
-	if one.Reason, one.Message = exemption(node, spec, p.policy, p.now); one.Reason != "" {
+	if one.Reason, one.Message = exemption(node, spec, p.policy, p.Now); one.Reason != "" {
 		if one.Reason == v1alpha1.ReasonStillStarting {
-			p.reached(p.policy.startedBy(node))
+			p.alarm.Set(p.policy.startedBy(node))
 		}
 		return one
 	}
 	one.counts = true
-	due := spec.DownSince.Time
+	due := spec.Outage.CountsFrom.Time
 	if started := p.policy.startedBy(node); !spec.SeenReady && started.After(due) {
 		due = started
 	}
 	due = due.Add(p.policy.Spec.ReplaceAfter.Or(0))
-	switch down := "down since " + stamp(spec.DownSince.Time); {
+	switch {
 	case p.policy.Spec.ReplaceAfter == "":
-		one.Reason, one.Message = v1alpha1.ReasonReplacementOff, down+"; set replaceAfter to have it replaced"
-	case p.reached(due):
+		one.Reason, one.Message = v1alpha1.ReasonReplacementOff, "the node is down; set replaceAfter to have it replaced"
+	case p.alarm.Reached(due):
 		one.overdue = true
 	default:
-		one.Reason, one.Message = v1alpha1.ReasonNotDownLong, fmt.Sprintf("%s; it is replaced at %s unless it recovers", down, stamp(due))
+		one.Reason, one.Message = v1alpha1.ReasonNotDownLong, fmt.Sprintf("the node is down; it is replaced at %s unless it recovers", stamp(due))
 	}
 	return one
 }
@@ -137,7 +141,7 @@ func (p *planner) followDeletion(one *patient) {
 		one.Reason, one.Message, one.counts = v1alpha1.ReasonReplacing, progress(one.drain), true
 	case member.Phase != v1alpha1.NodePhaseDeleted && (!beganDeletion(one.drain) || one.node != nil):
 		return
-	case p.reached(ended.Add(memory)):
+	case p.alarm.Reached(ended.Add(memory)):
 		p.remove(one.drain)
 	default:
 		one.Reason, one.counts = v1alpha1.ReasonRecentlyReplaced, true
@@ -169,13 +173,13 @@ func (p *planner) treat(one *patient) {
 		return
 	}
 	member := memberOf(one.drain)
-	retry := member.Entered[member.Phase].Add(p.policy.Spec.Drain.RetryAfter.Or(v1alpha1.DefaultReplaceRetryAfter))
+	retry := member.Entered[member.Phase].Add(p.policy.Spec.ReplaceRetryAfter.Or(v1alpha1.DefaultReplaceRetryAfter))
 	switch {
 	case one.drain.Annotations[v1alpha1.PolicyGenerationAnnotation] != strconv.FormatInt(p.policy.Generation, 10):
 		p.remove(one.drain)
 	case member.Phase != v1alpha1.NodePhaseFailed && member.Phase != v1alpha1.NodePhaseReleased:
 		one.Message = progress(one.drain)
-	case member.Reason == v1alpha1.ReasonRecovered || p.reached(retry):
+	case member.Reason == v1alpha1.ReasonRecovered || p.alarm.Reached(retry):
 		p.remove(one.drain)
 	default:
 		one.Reason, one.Message = v1alpha1.ReasonReplaceFailed, fmt.Sprintf("it is tried again at %s: %s", stamp(retry), member.Message)
@@ -188,14 +192,6 @@ func (p *planner) remove(drain *v1alpha1.NodeDrain) {
 	if drain.DeletionTimestamp == nil {
 		p.Delete = append(p.Delete, drain)
 	}
-}
-
-// reached reports whether a moment has come, and if not, asks to be woken then.
-func (p *planner) reached(moment time.Time) bool {
-	if moment.After(p.now) && moment.Before(p.Again) {
-		p.Again = moment
-	}
-	return !moment.After(p.now)
 }
 
 func (p *planner) drainFor(node *corev1.Node) *v1alpha1.NodeDrain {
@@ -221,7 +217,7 @@ func (p *planner) drainFor(node *corev1.Node) *v1alpha1.NodeDrain {
 			Placement:       v1alpha1.PlacementWarn,
 			HoldAutoscalers: new(false),
 			Eviction:        settings.Eviction,
-			Deletion:        &v1alpha1.Deletion{Provider: p.policy.Spec.Provider, Replace: true, OnlyIfDown: true, ExitWaits: settings.Deletion},
+			Deletion:        &v1alpha1.Deletion{Provider: p.policy.Spec.Provider, Replace: true, OnlyIfDown: true, MachineDeletion: settings.Deletion},
 		},
 	}
 }

@@ -1,6 +1,7 @@
 package health_test
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -20,7 +21,17 @@ var _ = Describe("Replacement", func() {
 	var view *cluster.View
 	var policies health.Policies
 	var records map[string]*v1alpha1.MachineRecord
-	decide := func() health.Plan { return health.Decide(view, policies, policies.Named("web"), records, now) }
+	// recorded gives each node that has no record one from before it went down.
+	recorded := func(view *cluster.View) map[string]*v1alpha1.MachineRecord {
+		all := map[string]*v1alpha1.MachineRecord{}
+		for _, n := range cluster.All[*corev1.Node](view) {
+			all[n.Name] = cmp.Or(records[n.Name], &v1alpha1.MachineRecord{Spec: v1alpha1.MachineRecordSpec{NodeUID: n.UID}})
+		}
+		return all
+	}
+	decide := func() health.Plan {
+		return health.Decide(view, policies, policies.Named("web"), recorded(view), watching(now))
+	}
 	state := func(plan health.Plan, kind string) string {
 		if c := meta.FindStatusCondition(plan.Status.Conditions, kind); c.Status == metav1.ConditionTrue {
 			return c.Reason + ": " + c.Message
@@ -30,7 +41,7 @@ var _ = Describe("Replacement", func() {
 	// drained kills a node, and gives it a drain that went through these phases this long ago.
 	drained := func(name string, when time.Duration, phases ...v1alpha1.NodePhase) *v1alpha1.NodeDrain {
 		dead := node(name, down(2*time.Hour))
-		drain := health.Decide(cluster.Of(dead), policies, policies[0], nil, now).Create[0]
+		drain := health.Decide(cluster.Of(dead), policies, policies[0], recorded(cluster.Of(dead)), watching(now)).Create[0]
 		member := v1alpha1.NodeStatus{Name: name, Message: "what went wrong", Entered: map[v1alpha1.NodePhase]metav1.Time{}}
 		for _, phase := range phases {
 			member.Phase, member.Entered[phase] = phase, ago(when)
@@ -53,7 +64,7 @@ var _ = Describe("Replacement", func() {
 		Expect(plan.Create).To(HaveLen(1))
 		Expect(plan.Create[0].Spec.NodeNames).To(ConsistOf(v1alpha1.NodeName("a")))
 		Expect(plan.Create[0].Spec.Deletion).To(Equal(&v1alpha1.Deletion{
-			Provider: policies[0].Spec.Provider, Replace: true, OnlyIfDown: true, ExitWaits: v1alpha1.ExitWaits{LocalVolumes: v1alpha1.LocalVolumesDestroy},
+			Provider: policies[0].Spec.Provider, Replace: true, OnlyIfDown: true, MachineDeletion: v1alpha1.MachineDeletion{LocalVolumes: v1alpha1.LocalVolumesDestroy},
 		}))
 		Expect(state(plan, "Reconciling")).To(Equal("Replacing: replacing a"))
 		view.Put(plan.Create[0])
@@ -82,9 +93,24 @@ var _ = Describe("Replacement", func() {
 	)
 
 	It("gives no grace to a young node that has been Ready, nor to one that only waits in a queue", func() {
-		records["a"] = &v1alpha1.MachineRecord{Spec: health.Mirror(node("a"), policies[0], v1alpha1.MachineRecordSpec{}, now)}
+		records["a"] = &v1alpha1.MachineRecord{Spec: health.Mirror(node("a"), policies[0], v1alpha1.MachineRecordSpec{}, watching(now))}
 		view.Put(node("a", aged(15*time.Minute), down(11*time.Minute), heldBy("later", claim.Queued)))
 		Expect(decide().Create).To(HaveLen(1))
+	})
+
+	DescribeTable("follows startupGrace for a node that is 15 minutes old and never started", func(grace v1alpha1.Duration, reason v1alpha1.Reason, again time.Duration) {
+		policies[0].Spec.StartupGrace = grace
+		view.Put(node("a", aged(15*time.Minute), down(15*time.Minute)))
+		Expect(decide()).To(And(HaveField("Status.Nodes", ConsistOf(HaveField("Reason", reason))), HaveField("Again", now.Add(again))))
+	},
+		Entry("a longer one", v1alpha1.Duration("1h"), v1alpha1.ReasonStillStarting, 45*time.Minute),
+		Entry("a shorter one, after which replaceAfter counts", v1alpha1.Duration("8m"), v1alpha1.ReasonNotDownLong, 3*time.Minute),
+		Entry("none", v1alpha1.Duration("0s"), v1alpha1.ReasonReplacing, 4*time.Hour),
+	)
+
+	It("replaces no node whose record is lost", func() {
+		view.Put(node("a", down(time.Hour)))
+		Expect(health.Decide(view, policies, policies[0], nil, watching(now)).Create).To(BeEmpty())
 	})
 
 	It("never happens without replaceAfter", func() {

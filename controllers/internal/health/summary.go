@@ -22,7 +22,7 @@ func (p *planner) summarize(patients []patient) {
 	for i, one := range patients {
 		names[one.Reason] = append(names[one.Reason], one.Name)
 		if one.Message = report.Line(one.Message); i < v1alpha1.MaxUnhealthyNodesListed {
-			p.Status.Nodes = append(p.Status.Nodes, one.UnhealthyNode)
+			p.Status.Nodes = append(p.Status.Nodes, one.RemedyNodeStatus)
 		} else {
 			p.Status.UnlistedNodes++
 		}
@@ -35,7 +35,7 @@ func (p *planner) summarize(patients []patient) {
 		message += fmt.Sprintf("; %s cannot be inspected, as for %s", report.Count(p.unknown, "machine"), p.cause)
 	}
 	p.Status.ObservedGeneration, p.Status.Conditions = p.policy.Generation, slices.Clone(p.policy.Status.Conditions)
-	report.Set(&p.Status.Conditions, p.policy.Generation, state, reason, message, p.now)
+	report.Set(&p.Status.Conditions, p.policy.Generation, state, reason, message, p.Now)
 }
 
 func (p *planner) verdict(names map[v1alpha1.Reason][]string, down int) (report.State, v1alpha1.Reason, string) {

@@ -195,7 +195,7 @@ func deletionOf(d *v1alpha1.ScaleDownDeletion) *v1alpha1.Deletion {
 		return nil
 	}
 	return &v1alpha1.Deletion{
-		Provider: d.Provider, ExitWaits: d.ExitWaits, BatchInterval: d.BatchInterval, VolumeDetachTimeout: d.VolumeDetachTimeout,
+		Provider: d.Provider, MachineDeletion: d.MachineDeletion, BatchInterval: d.BatchInterval, VolumeDetachTimeout: d.VolumeDetachTimeout,
 		AttachedVolumes: d.AttachedVolumes, LoadBalancerDelay: d.LoadBalancerDelay,
 	}
 }

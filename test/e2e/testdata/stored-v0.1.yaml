@@ -669,7 +669,7 @@
   status:
     checkedAt: "2027-01-02T12:32:32Z"
     group: Node objects
-    nextCheck: "2027-01-02T16:32:33Z"
+    nextCheckAt: "2027-01-02T16:32:33Z"
     observedGeneration: 1
     policyGeneration: 1
     state: Present
@@ -701,7 +701,7 @@
   status:
     checkedAt: "2027-01-02T12:32:32Z"
     group: Node objects
-    nextCheck: "2027-01-02T16:32:33Z"
+    nextCheckAt: "2027-01-02T16:32:33Z"
     observedGeneration: 1
     policyGeneration: 1
     state: Present
