@@ -38,6 +38,8 @@ sandbox: sandbox-tools ## Keep a local cluster with Sluice running, and print it
 bench: sandbox-tools ## Measure Sluice beside its rivals; ARGS=-help lists the flags
 	@go run ./test/bench $(ARGS)
 
+# A history waits for about two thirds of its time, so it takes this many sandboxes to keep two cores busy.
 .PHONY: chaos
+chaos: PROCS = 5
 chaos: sandbox-tools ## Check the invariants over random histories of faults; ARGS='-histories=20 -seed=1'
-	go test ./test/chaos -count=1 -timeout=0 -v -ginkgo.timeout=24h -ginkgo.label-filter=histories -histories=200 $(ARGS)
+	go tool ginkgo --procs=$(PROCS) --timeout=24h --label-filter=histories --silence-skips ./test/chaos -- -histories=200 $(ARGS)

@@ -7,6 +7,8 @@ package chaos
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -46,10 +48,15 @@ const (
 	MembersOnly      Rule = "members are fixed once, and only they are touched"
 	DrainedFirst     Rule = "a node is deleted only once it is drained or dead, and Deleting is stored"
 	LocalVolumesStay Rule = "no node takes a local volume with it"
+	MachineFirst     Rule = "a Node is deleted only once its machine is gone"
+	ShrinksOnce      Rule = "a group shrinks once for each node, and not for a replacement"
+	OnlyDeadReplaced Rule = "a RemedyPolicy replaces only nodes that were down"
+	BlockedIsQuiet   Rule = "a blocked drain writes nothing"
+	ManagerLast      Rule = "the manager's own pod is evicted last"
 	SpecsUntouched   Rule = "Sluice never writes a user's spec or deletes a user's NodeDrain"
 )
 
-// Violation is a rule broken. Revision is zero where the audit log shows it.
+// Violation is a rule broken. Revision is zero where the audit log or the cloud shows it.
 type Violation struct {
 	Rule     Rule
 	Revision sandbox.Revision
@@ -57,11 +64,28 @@ type Violation struct {
 }
 
 // Record is a history from an empty cluster until every NodeDrain and policy is gone again.
-// Its drains have the default availability, and each of its workloads can have a twin or has siblings.
+// Its drains have the default availability, and each of its workloads can have a twin or has siblings,
+// except the manager's.
 type Record struct {
 	Changes  []sandbox.Change
 	Requests sandbox.Requests
+	// Census is nil where no cloud owns the machines.
+	Census *Census
+	// Standstill is nil where no drain was kept blocked.
+	Standstill *Standstill
 }
+
+// Standstill is a time in which a drain was blocked, and nothing happened to its node or to the pod in its way.
+type Standstill struct {
+	Drain, Node, Pod string
+	// Requests are all those of that time.
+	Requests sandbox.Requests
+}
+
+// ManagerPod is the pod that the managers of a history take for their own.
+const ManagerPod = managerWorkload + "-0"
+
+const managerWorkload = "manager"
 
 // RecordedKeys are the etcd prefixes that a Record needs.
 var RecordedKeys = []string{
@@ -84,6 +108,12 @@ type replay struct {
 	pinned                sets.Set[string]
 	members               map[types.UID][]types.UID
 	userDrains            sets.Set[string]
+	// reclaimed nodes were uncordoned by a person past the point of no return, so pods may have come back.
+	reclaimed sets.Set[types.UID]
+	// latecomers were bound to a node that a drain had taken already.
+	latecomers sets.Set[types.UID]
+	// These are by node name: Deleting was stored to shrink the group or to keep its size, or Sluice deleted the Node.
+	shed, replaced, buried sets.Set[string]
 	// stranded pods were on a node that was deleted, or on a dead one as it was being deleted. No kubelet can stop them.
 	stranded sets.Set[string]
 
@@ -97,6 +127,8 @@ func Check(record Record) []Violation {
 		replicas: map[string]int{}, budgets: map[string]policyv1.PodDisruptionBudgetSpec{}, disturbed: sets.New[string](),
 		taken: sets.New[types.UID](), died: sets.New[types.UID](), deleting: sets.New[types.UID](), pinned: sets.New[string](),
 		members: map[types.UID][]types.UID{}, userDrains: sets.New[string](), stranded: sets.New[string](),
+		reclaimed: sets.New[types.UID](), latecomers: sets.New[types.UID](),
+		shed: sets.New[string](), replaced: sets.New[string](), buried: sets.New[string](),
 	}
 	for _, change := range record.Changes {
 		r.revision = change.Revision
@@ -107,6 +139,12 @@ func Check(record Record) []Violation {
 	}
 	r.checkNothingLeft()
 	r.revision = 0
+	if record.Census != nil {
+		r.checkCensus(*record.Census)
+	}
+	if record.Standstill != nil {
+		r.checkStandstill(*record.Standstill)
+	}
 	for _, request := range record.Requests.By(sandbox.ManagerUser).Writes() {
 		r.checkRequest(request)
 	}
@@ -161,14 +199,29 @@ func (r *replay) drainChanged(before, after *v1alpha1.NodeDrain) {
 	var members []types.UID
 	for _, node := range after.Status.Nodes {
 		members = append(members, node.UID)
-		if node.Phase == v1alpha1.NodePhaseDeleting && after.Spec.Action == v1alpha1.ActionDelete {
-			r.deleting.Insert(node.UID)
+		if node.Phase == v1alpha1.NodePhaseDeleting && after.Spec.Action == v1alpha1.ActionDelete && !wasDeleting(before, node.UID) {
+			r.pointOfNoReturn(after, node)
 		}
 	}
 	if fixed := r.members[after.UID]; fixed == nil {
 		r.members[after.UID] = members
 	} else if !sets.New(fixed...).Equal(sets.New(members...)) {
 		r.broke(MembersOnly, "the members of NodeDrain %s went from %v to %v", after.Name, fixed, members)
+	}
+}
+
+func wasDeleting(drain *v1alpha1.NodeDrain, node types.UID) bool {
+	return drain != nil && slices.ContainsFunc(drain.Status.Nodes, func(member v1alpha1.NodeStatus) bool {
+		return member.UID == node && member.Phase == v1alpha1.NodePhaseDeleting
+	})
+}
+
+// checkStandstill counts attempts, since a write that is refused or changes nothing costs the API server as much.
+func (r *replay) checkStandstill(still Standstill) {
+	for _, request := range still.Requests.By(sandbox.ManagerUser).Writes() {
+		if slices.Contains([]string{still.Drain, still.Node, still.Pod}, request.Name) {
+			r.broke(BlockedIsQuiet, "the manager sent %s for %s %s at %s", request.Verb, request.Resource, request.Name, request.Received.Format(time.StampMilli))
+		}
 	}
 }
 

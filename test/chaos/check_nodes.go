@@ -64,7 +64,13 @@ func (r *replay) nodeChanged(before, after *corev1.Node) {
 		r.died.Insert(after.UID)
 	}
 	r.checkClaim(after)
-	if before == nil || byPerson(before, after) {
+	if before == nil {
+		return
+	}
+	if byPerson(before, after) {
+		if before.Spec.Unschedulable && !after.Spec.Unschedulable && after.Spec.ProviderID != "" && r.deleting.Has(after.UID) {
+			r.reclaimed.Insert(after.UID)
+		}
 		return
 	}
 	if before.Annotations[outsideCordon] != "" && before.Spec.Unschedulable && !after.Spec.Unschedulable {
@@ -97,21 +103,32 @@ func (r *replay) checkClaim(node *corev1.Node) {
 
 func (r *replay) nodeDeleted(node *corev1.Node) {
 	delete(r.nodes, node.Name)
-	ours := node.Annotations[outsideRemoval] == ""
-	for _, pod := range r.pods {
-		if pod.Spec.NodeName != node.Name {
-			continue
-		}
+	for _, pod := range r.podsOn(node) {
 		r.stranded.Insert(pod.Name)
 		r.disturbed.Insert(workloadOf(pod))
-		if ours && !r.died.Has(node.UID) && !ownedBy(pod, "DaemonSet") {
-			r.broke(DrainedFirst, "node %s was deleted under pod %s", node.Name, pod.Name)
-		}
 	}
-	if ours && !r.deleting.Has(node.UID) {
+	if node.Annotations[outsideRemoval] != "" {
+		return
+	}
+	r.buried.Insert(node.Name)
+	r.checkMayGo(node, "was deleted")
+	if !r.deleting.Has(node.UID) {
 		r.broke(DrainedFirst, "node %s was deleted before any NodeDrain stored Deleting for it", node.Name)
 	}
-	if ours && r.pinned.Has(node.Name) {
-		r.broke(LocalVolumesStay, "node %s was deleted with its bound local volume", node.Name)
+}
+
+func (r *replay) checkMayGo(node *corev1.Node, did string) {
+	for _, pod := range r.podsOn(node) {
+		if !r.doomsPods(node) && !ownedBy(pod, "DaemonSet") {
+			r.broke(DrainedFirst, "node %s %s under pod %s", node.Name, did, pod.Name)
+		}
 	}
+	if r.pinned.Has(node.Name) {
+		r.broke(LocalVolumesStay, "node %s %s with its bound local volume", node.Name, did)
+	}
+}
+
+// doomsPods reports whether a node may go with pods on it, through no fault of Sluice's.
+func (r *replay) doomsPods(node *corev1.Node) bool {
+	return r.died.Has(node.UID) || r.reclaimed.Has(node.UID)
 }

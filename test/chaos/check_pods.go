@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"maps"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -24,11 +25,15 @@ func isReleased(pod *corev1.Pod) bool {
 func (r *replay) podChanged(before, after *corev1.Pod) {
 	if after == nil {
 		delete(r.pods, before.UID)
-		if node := r.nodes[before.Spec.NodeName]; node != nil && r.died.Has(node.UID) && r.deleting.Has(node.UID) {
+		if node := r.nodes[before.Spec.NodeName]; node != nil && r.doomsPods(node) && r.deleting.Has(node.UID) {
 			r.stranded.Insert(before.Name)
+			r.disturbed.Insert(workloadOf(before))
 		}
 	} else {
 		r.pods[after.UID] = after
+		if node := r.nodes[after.Spec.NodeName]; node != nil && (before == nil || before.Spec.NodeName == "") && hasTaint(node, v1alpha1.DrainingTaint) {
+			r.latecomers.Insert(after.UID)
+		}
 		if isReleased(after) && after.Annotations[v1alpha1.ReleasedAnnotation] == "" {
 			r.broke(MarksRecorded, "pod %s lost its hash label with no record", after.Name)
 		}
@@ -49,8 +54,11 @@ func (r *replay) podLeaves(pod *corev1.Pod) {
 	if node != nil && sandbox.Evicted(pod) && !r.taken.Has(node.UID) && !r.stranded.Has(pod.Name) {
 		r.broke(MembersOnly, "pod %s was evicted from node %s, which no drain had taken", pod.Name, node.Name)
 	}
+	if pod.Name == ManagerPod && node != nil && sandbox.Evicted(pod) {
+		r.checkManagerLast(node)
+	}
 	workload := workloadOf(pod)
-	if !sandbox.Serving(pod) || ownedBy(pod, "DaemonSet") || r.disturbed.Has(workload) {
+	if !sandbox.Serving(pod) || ownedBy(pod, "DaemonSet") || workload == managerWorkload || r.disturbed.Has(workload) {
 		return
 	}
 	serving := 0
@@ -65,6 +73,18 @@ func (r *replay) podLeaves(pod *corev1.Pod) {
 	if serving == 0 {
 		r.broke(KeepsServing, "pod %s was the last ready one of %s (evicted: %t)", pod.Name, workload, sandbox.Evicted(pod))
 	}
+}
+
+func (r *replay) checkManagerLast(node *corev1.Node) {
+	for _, pod := range r.podsOn(node) {
+		if pod.Name != ManagerPod && pod.DeletionTimestamp == nil && !ownedBy(pod, "DaemonSet") && !r.latecomers.Has(pod.UID) && !r.died.Has(node.UID) {
+			r.broke(ManagerLast, "the manager's pod was evicted from node %s before pod %s", node.Name, pod.Name)
+		}
+	}
+}
+
+func (r *replay) podsOn(node *corev1.Node) []*corev1.Pod {
+	return slices.DeleteFunc(slices.Collect(maps.Values(r.pods)), func(pod *corev1.Pod) bool { return pod.Spec.NodeName != node.Name })
 }
 
 // budgetedPods counts from the workload's replicas, not from the budget's status, which a released pod widens.

@@ -27,6 +27,7 @@ var events = []event{
 	(*history).drain, (*history).drain, (*history).drain, (*history).drain, (*history).drain,
 	(*history).cancel, (*history).cancel, (*history).pause, (*history).rollOut, (*history).togglePolicy, (*history).togglePolicy,
 	(*history).killNode, (*history).replaceNode, (*history).toggleCordon, (*history).toggleCordon, (*history).toggleTaint,
+	(*history).killNodeUnderRemedy, (*history).killNodeUnderRemedy,
 }
 
 // edit makes a person's change to an object, unless the object is gone.
@@ -63,10 +64,13 @@ func (h *history) drain() string {
 		members = append(members, poolNodes[i])
 	}
 	action := pick(h, v1alpha1.ActionCordon, v1alpha1.ActionDrain, v1alpha1.ActionDrain, v1alpha1.ActionDelete, v1alpha1.ActionDelete)
-	drain := sandbox.NodeDrain(fmt.Sprint("drain-", len(h.drains)), action, members...)
+	// A cloud would otherwise go uncalled in most of its histories.
+	if len(h.drains) == 0 && h.pool.cloud != nil {
+		action = v1alpha1.ActionDelete
+	}
+	drain := h.pool.drain(fmt.Sprint("drain-", len(h.drains)), action, members...)
 	drain.Spec.MaxConcurrent = new(intstr.FromInt(1 + h.random.IntN(3)))
 	drain.Spec.OnFailure = pick(h, v1alpha1.OnFailureHold, v1alpha1.OnFailureRelease)
-	drain.Spec.Eviction.RetryInterval = "200ms"
 	if action == v1alpha1.ActionDelete {
 		drain.Spec.Deletion.Atomic = h.random.IntN(4) == 0
 	}
@@ -92,13 +96,16 @@ func (h *history) pause() string {
 
 func (h *history) togglePolicy() string {
 	policy := &v1alpha1.ScaleDownPolicy{ObjectMeta: metav1.ObjectMeta{Name: "pool"}, Spec: v1alpha1.ScaleDownPolicySpec{
-		NodeSelector: v1alpha1.Selector{MatchLabels: map[string]v1alpha1.LabelValue{"pool": "chaos"}},
+		NodeSelector: h.pool.selector(),
 		MinNodes:     new(int32(2)), MinUntaintedNodes: new(int32(2)), ExcessNodesThreshold: new(1.0),
 		MaxNodesPerRound: new(intstr.FromInt32(2)), UnneededFor: "0s",
 		Cooldown: v1alpha1.Cooldown{AfterNodeAdded: "0s", AfterScaleDown: "0s", AfterPodMoved: "0s"},
 	}}
-	like := sandbox.NodeDrain("", pick(h, v1alpha1.ActionDrain, v1alpha1.ActionDelete)).Spec
-	policy.Spec.Drain = v1alpha1.ScaleDownDrain{Action: like.Action, Deletion: like.Deletion, Eviction: v1alpha1.Eviction{RetryInterval: "200ms"}}
+	like := h.pool.drain("", pick(h, v1alpha1.ActionDrain, v1alpha1.ActionDelete)).Spec
+	policy.Spec.Drain = v1alpha1.ScaleDownDrain{Action: like.Action, Eviction: like.Eviction}
+	if like.Deletion != nil {
+		policy.Spec.Drain.Deletion = &v1alpha1.ScaleDownDeletion{Provider: like.Deletion.Provider}
+	}
 	if err := sb.Client.Delete(ctx, policy); !apierrors.IsNotFound(err) {
 		Expect(err).NotTo(HaveOccurred())
 		return "the policy is deleted"
@@ -122,12 +129,23 @@ func (h *history) killNode() string {
 	return name + " dies"
 }
 
+func (h *history) killNodeUnderRemedy() string {
+	policy := &v1alpha1.RemedyPolicy{ObjectMeta: metav1.ObjectMeta{Name: "pool"}, Spec: v1alpha1.RemedyPolicySpec{
+		NodeSelector: h.pool.selector(), Provider: h.pool.provider(),
+		ReplaceAfter: "100ms", StartupGrace: "0s", MaxUnhealthy: new(intstr.FromInt32(2)),
+	}}
+	policy.Spec.Drain.Eviction.RetryInterval = "200ms"
+	Expect(client.IgnoreAlreadyExists(sb.Create(ctx, policy))).To(Succeed())
+	return h.killNode() + ", under a RemedyPolicy"
+}
+
+// replaceNode has the same machine register again, as one does whose Node someone deletes.
 func (h *history) replaceNode() string {
 	name := pick(h, poolNodes...)
 	Expect(editNode(name, func(node *corev1.Node) { metav1.SetMetaDataAnnotation(&node.ObjectMeta, outsideRemoval, "true") })).To(Succeed())
-	Expect(client.IgnoreNotFound(sb.Client.Delete(ctx, poolNode(name)))).To(Succeed())
+	Expect(client.IgnoreNotFound(sb.Client.Delete(ctx, h.pool.node(name)))).To(Succeed())
 	collectPods()
-	Expect(sb.Create(ctx, poolNode(name))).To(Succeed())
+	Expect(sb.Create(ctx, h.pool.node(name))).To(Succeed())
 	return name + " is replaced by a new node of that name"
 }
 

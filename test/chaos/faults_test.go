@@ -3,6 +3,7 @@ package chaos
 import (
 	"fmt"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -28,46 +29,126 @@ var faults = []fault{
 // stepLength is how long an event gets to play out under its fault.
 const stepLength = 400 * time.Millisecond
 
+func noFault(sandbox.Call) sandbox.Fault { return sandbox.Fault{} }
+
+// intercept sets one rule for the manager's calls to the API server and to the cloud.
+func (h *history) intercept(rule sandbox.Rule) {
+	proxy.Intercept(rule)
+	if h.pool.cloud != nil {
+		h.pool.cloud.Intercept(rule)
+	}
+}
+
+// trap kills a manager at a call, and at most once: a call that is answered late must not take its successor too.
+type trap struct {
+	leader *sandbox.Manager
+	once   sync.Once
+	sprung chan struct{}
+}
+
+func newTrap() *trap { return &trap{leader: manager, sprung: make(chan struct{})} }
+
+// fault springs the trap before or after the call takes effect.
+func (t *trap) fault(before bool) sandbox.Fault {
+	spring := func() {
+		t.once.Do(func() {
+			t.leader.Kill()
+			close(t.sprung)
+		})
+	}
+	if before {
+		return sandbox.Fault{Before: spring, Status: http.StatusServiceUnavailable}
+	}
+	return sandbox.Fault{After: spring}
+}
+
+// disarm reports whether the trap had sprung.
+func (t *trap) disarm() bool {
+	t.once.Do(func() {})
+	select {
+	case <-t.sprung:
+		return true
+	default:
+		return false
+	}
+}
+
 // killAtWrite kills the manager just before or after one of its next writes, or when it has no more to make.
 func (h *history) killAtWrite(event func()) string {
 	n, when := 1+h.random.IntN(8), pick(h, "before", "after")
-	leader, hit := manager, make(chan struct{})
-	kill := func() {
-		leader.Kill()
-		close(hit)
-	}
-	fault := sandbox.Fault{After: kill}
-	if when == "before" {
-		fault = sandbox.Fault{Before: kill, Status: http.StatusServiceUnavailable}
-	}
-	proxy.Intercept(sandbox.Nth(n, sandbox.Call.IsWrite, fault))
+	trap, wrote := newTrap(), make(chan struct{}, n)
+	nth := sandbox.Nth(n, sandbox.Call.IsWrite, trap.fault(when == "before"))
+	h.intercept(func(call sandbox.Call) sandbox.Fault {
+		if call.IsWrite() {
+			select {
+			case wrote <- struct{}{}:
+			default:
+			}
+		}
+		return nth(call)
+	})
 	event()
-	select {
-	case <-hit:
-		totals.killsAtWrites++
-	case <-time.After(stepLength):
-		leader.Kill()
+	// The wait starts again at each write, so that the kill is as deep into the work on a busy machine as on an idle one.
+	for waiting := true; waiting; {
+		select {
+		case <-wrote:
+		case <-trap.sprung:
+			waiting = false
+		case <-time.After(stepLength):
+			waiting = false
+		}
 	}
-	totals.kills++
-	proxy.Intercept(func(sandbox.Call) sandbox.Fault { return sandbox.Fault{} })
+	if trap.disarm() {
+		h.tally.add(killsAtWrites, 1)
+	}
+	manager.Kill()
+	h.tally.add(kills, 1)
+	h.intercept(noFault)
 	h.replaceManager()
 	return fmt.Sprintf("the manager is killed %s write %d", when, n)
+}
+
+// killAtCloud kills the manager at its next write to the cloud, which mostly comes after a history's last step.
+// The function that it returns ends the threat.
+func (h *history) killAtCloud() (end func()) {
+	trap, before := newTrap(), h.random.IntN(4) == 0
+	if h.pool.cloud != nil {
+		h.pool.cloud.Intercept(sandbox.Nth(1, sandbox.Call.IsWrite, trap.fault(before)))
+	}
+	return func() {
+		if trap.disarm() {
+			for _, what := range []figure{kills, killsAtWrites, killsAtCloud} {
+				h.tally.add(what, 1)
+			}
+		}
+		h.intercept(noFault)
+		h.revive()
+	}
 }
 
 func (h *history) failCalls(event func()) string {
 	fault := pick(h, sandbox.Fault{LoseReply: true}, sandbox.Fault{LoseReply: true}, sandbox.Fault{Status: http.StatusInternalServerError},
 		sandbox.Fault{Status: http.StatusTooManyRequests, RetryAfter: 1})
-	every := int64(2 + h.random.IntN(3))
+	every, what := int64(2+h.random.IntN(3)), failedCalls
+	if fault.LoseReply {
+		what = lostReplies
+	}
 	var calls atomic.Int64
-	proxy.Intercept(func(call sandbox.Call) sandbox.Fault {
+	h.intercept(func(call sandbox.Call) sandbox.Fault {
 		if call.Watch || call.Resource == "leases" || calls.Add(1)%every != 0 {
 			return sandbox.Fault{}
 		}
+		h.tally.add(what, 1)
 		return fault
 	})
 	event()
-	time.Sleep(stepLength)
-	proxy.Reset()
+	// A busy machine makes fewer calls in a step, so the step lasts for as long as they keep coming, within reason.
+	for seen, rounds := int64(-1), 0; seen != calls.Load() && rounds < 3; rounds++ {
+		seen = calls.Load()
+		time.Sleep(stepLength)
+	}
+	h.intercept(noFault)
+	proxy.LagWatches(0)
 	return fmt.Sprintf("one call in %d fails (status %d, reply lost: %t)", every, fault.Status, fault.LoseReply)
 }
 
@@ -75,6 +156,7 @@ func (h *history) failCalls(event func()) string {
 func (h *history) lagWatches(event func()) string {
 	lag := time.Duration(50+h.random.IntN(400)) * time.Millisecond
 	proxy.LagWatches(lag)
+	h.tally.add(laggedSteps, 1)
 	event()
 	time.Sleep(stepLength)
 	return fmt.Sprint("watches lag by ", lag)
@@ -83,6 +165,7 @@ func (h *history) lagWatches(event func()) string {
 func (h *history) lagAndKill(event func()) string {
 	proxy.LagWatches(100 * time.Millisecond)
 	defer proxy.LagWatches(0)
+	h.tally.add(laggedSteps, 1)
 	return h.killAtWrite(event) + ", with lagging watches"
 }
 
@@ -90,13 +173,13 @@ func (h *history) restartAPIServer(event func()) string {
 	event()
 	time.Sleep(time.Duration(h.random.Int64N(int64(stepLength / 2))))
 	Expect(sb.RestartAPIServer(ctx)).To(Succeed())
-	totals.apiServerRestarts++
+	h.tally.add(apiServerRestarts, 1)
 	return "the API server restarts"
 }
 
 // reopenBudgets shortens a wait of Kubernetes's own. An eviction that a kill cuts off between its budget and its pod
-// keeps that budget closed for two minutes, and no client can help it.
-func reopenBudgets() {
+// keeps that budget closed for two minutes, and no client can help it. It returns how many it reopened.
+func reopenBudgets() (reopened int) {
 	var budgets policyv1.PodDisruptionBudgetList
 	Expect(sb.Client.List(ctx, &budgets)).To(Succeed())
 	for _, budget := range budgets.Items {
@@ -109,10 +192,11 @@ func reopenBudgets() {
 			if err := sb.Client.Status().Update(ctx, &budget); !apierrors.IsConflict(err) {
 				Expect(err).NotTo(HaveOccurred())
 				GinkgoWriter.Printf("budget %s is reopened after a lost eviction of %s\n", budget.Name, pod)
-				totals.budgetsReopened++
+				reopened++
 			}
 		}
 	}
+	return reopened
 }
 
 func lease() *coordinationv1.Lease {
@@ -131,7 +215,7 @@ func (h *history) electLeader() {
 	lone := manager
 	lone.Kill()
 	start := func(name string) *sandbox.Manager {
-		m := must(sb.StartManager(ctx, sandbox.ManagerOptions{Name: name, Proxy: proxy, Args: []string{"--leader-elect"}}))
+		m := must(sb.StartManager(ctx, managerOptions(name, "--leader-elect")))
 		DeferCleanup(m.Kill)
 		return m
 	}
@@ -140,13 +224,20 @@ func (h *history) electLeader() {
 	h.standby = start("second")
 }
 
+// revive starts a manager that is gone, as a kubelet would.
+func (h *history) revive() {
+	if !manager.Running() {
+		h.replaceManager()
+	}
+}
+
 // replaceManager follows a kill. Where there is a standby it takes over, and the old leader becomes the standby.
 func (h *history) replaceManager() {
 	if h.standby != nil {
 		expireLease(func() { Expect(h.standby.Launch()).To(Succeed()) })
 		manager, h.standby = h.standby, manager
 		Expect(h.standby.Launch()).To(Succeed())
-		totals.leaderChanges++
+		h.tally.add(leaderChanges, 1)
 	}
 	Expect(manager.Start(ctx)).To(Succeed())
 }

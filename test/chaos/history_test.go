@@ -9,7 +9,8 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-operator/sluice/api/v1alpha1"
@@ -21,16 +22,14 @@ var (
 	firstSeed = flag.Uint64("seed", 1, "the first history's seed; the others count up from it")
 )
 
-var totals struct{ histories, kills, killsAtWrites, leaderChanges, apiServerRestarts, budgetsReopened, evictions, nodesDeleted int }
-
 // poolNodes are those that things happen to. Two spare nodes always have room, so every drain can end.
 var poolNodes = sandbox.Names("node", 6)
-
-func poolNode(name string) *corev1.Node { return sandbox.Node(name).Label("pool", "chaos").Obj() }
 
 // history is a script of events and faults that its seed fixes. How they interleave is up to the machine.
 type history struct {
 	random  *rand.Rand
+	tally   *tally
+	pool    *pool
 	drains  []string
 	dead    []string
 	standby *sandbox.Manager
@@ -39,10 +38,7 @@ type history struct {
 func pick[T any](h *history, choices ...T) T { return choices[h.random.IntN(len(choices))] }
 
 func (h *history) cluster() []client.Object {
-	objects := sandbox.Nodes("spare-0", "spare-1")
-	for _, name := range poolNodes {
-		objects = append(objects, poolNode(name))
-	}
+	objects := slices.Concat(sandbox.Nodes("spare-0", "spare-1"), h.pool.objects(), pick(h, obstacles...)())
 	somewhere := func(replicas int) []string {
 		nodes := make([]string, replicas)
 		for i := range nodes {
@@ -51,8 +47,9 @@ func (h *history) cluster() []client.Object {
 		return nodes
 	}
 	disk := sandbox.Volume("disk").LocalTo(poolNodes[0])
-	return append(objects, disk.PV(), disk.PVC(), sandbox.DaemonSet("agent").Obj(),
-		sandbox.Deployment("web").On(somewhere(5)...).Obj(), sandbox.Budget("web").MaxUnavailable(1).Obj(),
+	web := somewhere(5)
+	return append(objects, managerOn(web[0]), disk.PV(), disk.PVC(), sandbox.DaemonSet("agent").Obj(),
+		sandbox.Deployment("web").On(web...).Obj(), sandbox.Budget("web").MaxUnavailable(1).Obj(),
 		sandbox.StatefulSet("db").On(somewhere(3)...).Obj(), sandbox.Budget("db").MinAvailable(2).Obj(),
 		sandbox.Deployment("guarded").On(somewhere(1)...).Obj(), sandbox.Budget("guarded").MinAvailable(1).Obj(),
 		sandbox.Deployment("pair").On(somewhere(2)...).Obj(),
@@ -62,7 +59,6 @@ func (h *history) cluster() []client.Object {
 
 func (h *history) play() {
 	const steps = 7
-	begin(h.cluster()...)
 	sb.Kubelets.SetDelays(sandbox.Delays{Start: time.Duration(h.random.IntN(400)) * time.Millisecond, Stop: 50 * time.Millisecond})
 	// These two take seconds, so few histories have them.
 	restartAt := h.random.IntN(12 * steps)
@@ -80,10 +76,8 @@ func (h *history) play() {
 		what := fault(h, func() { GinkgoWriter.Printf("%d %s\n", must(sb.Revision(ctx)), event(h)) })
 		GinkgoWriter.Println("   meanwhile", what)
 		// A leader that cannot renew its lease exits, and a kubelet would start it again.
-		if !manager.Running() {
-			Expect(h.standby).NotTo(BeNil(), "the manager exited by itself")
-			h.replaceManager()
-		}
+		Expect(manager.Running() || h.standby != nil).To(BeTrue(), "the manager exited by itself")
+		h.revive()
 	}
 }
 
@@ -100,30 +94,51 @@ func (h *history) heal() {
 	}
 }
 
+// count adds what Sluice achieved, which shows that the rules had something to judge.
+func (h *history) count(whole Record) {
+	done := whole.Requests.By(sandbox.ManagerUser).Writes().Where(func(r sandbox.Request) bool { return r.Code < 300 && !r.DryRun })
+	h.tally.add(evictions, len(done.To("pods/eviction")))
+	h.tally.add(managerEvictions, len(done.To("pods/eviction").Where(func(r sandbox.Request) bool { return r.Name == ManagerPod })))
+	h.tally.add(nodesDeleted, len(done.To("nodes").Where(func(r sandbox.Request) bool { return r.Verb == "delete" })))
+	if whole.Census != nil {
+		h.tally.add(machinesDeleted, len(whole.Census.Machines)-len(whole.Census.Alive))
+	}
+	replaced := sets.New[types.UID]()
+	for _, change := range whole.Changes {
+		if drain, ok := change.After.(*v1alpha1.NodeDrain); ok && drain.Labels[v1alpha1.RemedyPolicyLabel] != "" &&
+			len(drain.Status.Nodes) > 0 && drain.Status.Nodes[0].Phase == v1alpha1.NodePhaseDeleting {
+			replaced.Insert(drain.Status.Nodes[0].UID)
+		}
+	}
+	h.tally.add(replacements, replaced.Len())
+}
+
 var _ = Describe("A random history", Label("histories"), func() {
 	for i := range uint64(*histories) {
 		seed := *firstSeed + i
 		It(fmt.Sprint("keeps the invariants with seed ", seed), func() {
-			h := &history{random: rand.New(rand.NewPCG(seed, 0))}
+			h := &history{random: rand.New(rand.NewPCG(seed, 0)), tally: startTally(seed)}
+			h.pool = newPool(pick(h, owners...), poolNodes...)
+			GinkgoWriter.Println("the provider is", h.pool.provider().Type)
+			begin(h.cluster()...)
+			current.pool = h.pool
+			endStandstill := standStill()
+
 			h.play()
+			endKill := h.killAtCloud()
 			h.heal()
 			Eventually(func() []string {
+				h.revive()
 				collectPods()
-				reopenBudgets()
+				h.tally.add(budgetsReopened, reopenBudgets())
 				return unfinished()
-			}).WithPolling(200*time.Millisecond).Should(BeEmpty(), "drains never deadlock")
-			Expect(finish()).To(BeEmpty())
+			}).WithPolling(400*time.Millisecond).Should(BeEmpty(), "drains never deadlock")
+			endKill()
+			endStandstill()
 
-			sent := must(sb.Requests(current.mark)).By(sandbox.ManagerUser).Where(func(r sandbox.Request) bool { return r.Code < 300 })
-			totals.histories++
-			totals.evictions += len(sent.To("pods/eviction"))
-			totals.nodesDeleted += len(slices.DeleteFunc(sent.To("nodes"), func(r sandbox.Request) bool { return r.Verb != "delete" }))
+			whole, found := finish()
+			h.count(whole)
+			Expect(found).To(BeEmpty())
 		})
 	}
-})
-
-var _ = AfterSuite(func() {
-	fmt.Printf("\nHistories passed: %d, with %d evictions and %d nodes deleted. ", totals.histories, totals.evictions, totals.nodesDeleted)
-	fmt.Printf("Manager kills: %d, %d of them at a write. Leader changes: %d. API server restarts: %d. Budgets reopened: %d.\n",
-		totals.kills, totals.killsAtWrites, totals.leaderChanges, totals.apiServerRestarts, totals.budgetsReopened)
 })

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -32,7 +33,7 @@ var (
 
 func TestChaos(t *testing.T) {
 	RegisterFailHandler(Fail)
-	SetDefaultEventuallyTimeout(time.Minute)
+	SetDefaultEventuallyTimeout(2 * time.Minute)
 	SetDefaultEventuallyPollingInterval(50 * time.Millisecond)
 	RunSpecs(t, "Chaos")
 }
@@ -44,17 +45,35 @@ func must[T any](value T, err error) T {
 }
 
 var _ = BeforeSuite(func() {
-	sb = must(sandbox.Start(ctx, sandbox.Options{Audit: true}))
+	sb = must(sandbox.Start(ctx, sandbox.Options{Audit: true, APIServerArgs: []string{"--enable-priority-and-fairness=false"}}))
 	DeferCleanup(sb.Stop)
 	Expect(sb.Install(ctx)).To(Succeed())
 	proxy = must(sb.StartProxy())
-	manager = must(sb.StartManager(ctx, sandbox.ManagerOptions{Proxy: proxy}))
+	manager = must(sb.StartManager(ctx, managerOptions("lone")))
 })
+
+func managerOptions(name string, args ...string) sandbox.ManagerOptions {
+	return sandbox.ManagerOptions{Name: name, Proxy: proxy, Args: args, Env: []string{"POD_NAME=" + ManagerPod}}
+}
+
+// managerOn is the manager's own workload. A StatefulSet's pod keeps its name wherever it goes.
+func managerOn(node string) client.Object {
+	return sandbox.StatefulSet(managerWorkload).In(sandbox.ManagerNamespace).On(node).Spec(func(pod *corev1.PodSpec) {
+		// Its namespace admits only restricted pods.
+		pod.Containers[0].SecurityContext = &corev1.SecurityContext{
+			RunAsNonRoot: new(true), AllowPrivilegeEscalation: new(false), Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+			SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+		}
+	}).Obj()
+}
 
 // recording is a history under way.
 type recording struct {
 	revision sandbox.Revision
 	mark     sandbox.AuditMark
+	// These two may be nil.
+	pool       *pool
+	standstill *Standstill
 }
 
 var current recording
@@ -72,7 +91,10 @@ func begin(objects ...client.Object) {
 
 func record() Record {
 	GinkgoHelper()
-	return Record{Changes: must(sb.Changes(ctx, current.revision, RecordedKeys...)), Requests: must(sb.Requests(current.mark))}
+	return Record{
+		Changes: must(sb.Changes(ctx, current.revision, RecordedKeys...)), Requests: must(sb.Requests(current.mark)),
+		Census: current.pool.census(), Standstill: current.standstill,
+	}
 }
 
 // signed marks a write as a person's.
@@ -105,30 +127,41 @@ func unfinished() []string {
 		}
 		ready := ptr.Deref(meta.FindStatusCondition(drain.Status.Conditions, v1alpha1.ConditionReady), metav1.Condition{})
 		reasons.Insert(v1alpha1.Reason(ready.Reason))
-		if !drain.Status.Phase.Finished() && !reasons.HasAny(v1alpha1.ReasonNoMatchingNodes, v1alpha1.ReasonLocalVolume) {
+		if drain.Name != blockedDrain && !drain.Status.Phase.Finished() && !reasons.HasAny(v1alpha1.ReasonNoMatchingNodes, v1alpha1.ReasonLocalVolume) {
 			going = append(going, fmt.Sprintf("%s: %s", drain.Name, ready.Message))
 		}
 	}
 	return going
 }
 
-// finish deletes every policy and drain, gives the manager time to clean up, and returns what the checker finds.
-func finish() []Violation {
+// finish deletes every policy and drain, gives the manager time to clean up, and returns the record and what the
+// checker finds in it.
+func finish() (whole Record, found []Violation) {
 	GinkgoHelper()
+	Expect(sb.Client.DeleteAllOf(ctx, &v1alpha1.ScaleDownPolicy{})).To(Succeed())
+	Expect(sb.Client.DeleteAllOf(ctx, &v1alpha1.RemedyPolicy{})).To(Succeed())
 	Eventually(func() []v1alpha1.NodeDrain {
-		Expect(sb.Client.DeleteAllOf(ctx, &v1alpha1.ScaleDownPolicy{})).To(Succeed())
-		Expect(sb.Client.DeleteAllOf(ctx, &v1alpha1.NodeDrain{})).To(Succeed())
-		return drains()
-	}).Should(BeEmpty(), "a deleted NodeDrain must let go")
+		left := drains()
+		if slices.ContainsFunc(left, func(drain v1alpha1.NodeDrain) bool { return drain.DeletionTimestamp == nil }) {
+			Expect(sb.Client.DeleteAllOf(ctx, &v1alpha1.NodeDrain{})).To(Succeed())
+		}
+		return left
+	}).WithPolling(100*time.Millisecond).Should(BeEmpty(), "a deleted NodeDrain must let go")
 	Expect(manager.Crashes()).To(BeEmpty())
 	// The sweep may still be at work, so marks that are left are the one kind of violation that time can cure.
-	var violations []Violation
-	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
-		if violations = Check(record()); len(violations) == 0 || violations[0].Rule != NothingLeft {
+	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(500 * time.Millisecond) {
+		whole = record()
+		if found = Check(whole); len(found) == 0 || found[0].Rule != NothingLeft {
 			break
 		}
 	}
-	return violations
+	return whole, found
+}
+
+func violations() []Violation {
+	GinkgoHelper()
+	_, found := finish()
+	return found
 }
 
 var _ = JustAfterEach(func() {

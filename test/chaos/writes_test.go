@@ -2,22 +2,25 @@ package chaos
 
 import (
 	"net/http"
+	"slices"
 	"sync/atomic"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/test/sandbox"
 )
 
 // beginSmall sets up node a with a pod behind a budget and a lone pod, which takes a surge.
-func beginSmall() {
+func beginSmall(more ...client.Object) {
 	GinkgoHelper()
-	begin(append(sandbox.Nodes("a", "b", "spare"),
+	begin(slices.Concat(sandbox.Nodes("a", "b", "spare"), more, []client.Object{
 		sandbox.Deployment("web").On("a", "spare").Obj(), sandbox.Budget("web").MaxUnavailable(1).Obj(),
-		sandbox.Deployment("lone").On("a").Obj())...)
+		sandbox.Deployment("lone").On("a").Obj(),
+	})...)
 }
 
 // revived wraps a poll so that it also restarts a manager that a fault has killed, and clears up after the kill.
@@ -61,7 +64,7 @@ var _ = DescribeTable("A drain survives the failure of each write in turn, and a
 			proxy.Reset()
 			// The kill after the very last write may land only now, on a manager that is starting.
 			Eventually(manager.Start).WithArguments(ctx).Should(Succeed())
-			Expect(finish()).To(BeEmpty(), "write %d", n)
+			Expect(violations()).To(BeEmpty(), "write %d", n)
 			Expect(nodes()).To(HaveLen(nodesLeft), "write %d", n)
 		}
 	},
@@ -87,5 +90,5 @@ var _ = It("backs off while the API server throttles it, and then finishes", fun
 	Expect(refused.Load()).To(BeNumerically("<=", pods*(1+time.Since(start).Seconds())), "each pod is tried at most once a second")
 	proxy.Reset()
 	Eventually(drains).Should(succeeded)
-	Expect(finish()).To(BeEmpty())
+	Expect(violations()).To(BeEmpty())
 })
