@@ -204,12 +204,13 @@ func closedVerdict(action Action, b *budget) Verdict {
 		cluster.Name(b), b.Status.DesiredHealthy, b.Status.ExpectedPods)}
 }
 
-// coversOnly reports whether the budget selects no pod outside the workload.
+// coversOnly reports whether the budget counts no pod outside the workload. It does not count a bare pod that is
+// not ready.
 func (j *Judge) coversOnly(b *budget, w *workload) bool {
 	if !b.stale() && int(b.Status.ExpectedPods) == w.desired && int(b.Status.CurrentHealthy) <= w.desired {
 		return true
 	}
 	return !slices.ContainsFunc(cluster.In[*corev1.Pod](j.view, b.Namespace), func(pod *corev1.Pod) bool {
-		return !cluster.Finished(pod) && b.selects(pod) && j.workloadOf(pod) != w
+		return !cluster.Finished(pod) && (cluster.Ready(pod) || cluster.Owner(pod) != nil) && b.selects(pod) && j.workloadOf(pod) != w
 	})
 }

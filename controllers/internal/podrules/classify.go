@@ -57,7 +57,7 @@ func (j *Judge) staying(pod *corev1.Pod) (Verdict, bool) {
 		return Verdict{Action: Skip, Reason: v1alpha1.ReasonFinished}, true
 	case cluster.Daemon(pod) && !j.evictsDaemon(pod):
 		return Verdict{Action: Skip, Reason: v1alpha1.ReasonDaemonSetPod}, true
-	case !j.selected.Matches(labels.Set(pod.Labels)):
+	case !j.selected.Matches(labels.Set(beforeSurge(pod).Labels)):
 		return Verdict{Action: Skip, Reason: v1alpha1.ReasonNotSelected}, true
 	}
 	return Verdict{}, false

@@ -116,18 +116,29 @@ func (j *Judge) releasedTurn(pod *corev1.Pod, b *budget, w *workload) Verdict {
 	}
 	if available, next := j.available(w); cluster.Ready(pod) && (available < needed || j.othersServing(w, pod) < 1) {
 		// Once the replacement serves, such a Service no longer misses the old pod.
-		if restored, err := claim.RestorePod(pod); err == nil && j.hashService(restored) != "" {
-			return goBack(j.hashService(restored))
+		if why := j.hashService(beforeSurge(pod)); why != "" {
+			return goBack(why)
 		}
 		return awaitSibling(w, v1alpha1.ReasonSurging, "serving until its replacement is available").until(next)
-	}
-	if twin := w.youngest(); twin != nil && j.simulator.LeavesSkewed(pod, twin) {
-		return goBack("its replacement's topology spread would be broken once it is gone")
 	}
 	if v, ok := j.budgetWait(pod, b, w); ok {
 		return v
 	}
+	// Undoing a lone pod's surge would end in an interruption, which is worse than a skew.
+	if twin := w.youngest(); w.desired > 1 && twin != nil && j.simulator.LeavesSkewed(pod, twin) {
+		return goBack("its replacement's topology spread would be broken once it is gone")
+	}
 	return Verdict{Action: Evict, Reason: v1alpha1.ReasonEvicting}
+}
+
+// beforeSurge returns a pod with the labels that selectors were written for.
+func beforeSurge(pod *corev1.Pod) *corev1.Pod {
+	if cluster.Released(pod) {
+		if restored, err := claim.RestorePod(pod); err == nil {
+			return restored
+		}
+	}
+	return pod
 }
 
 func goBack(why string) Verdict {
@@ -136,6 +147,8 @@ func goBack(why string) Verdict {
 
 func (j *Judge) surgeVoid(pod *corev1.Pod, b *budget, w *workload) string {
 	switch {
+	case slices.ContainsFunc(j.budgetsOf(beforeSurge(pod)), (*budget).selectsHash):
+		return "a budget selects it by " + appsv1.DefaultDeploymentUniqueLabelKey
 	case j.rules.Availability != v1alpha1.AvailabilitySurge:
 		return "eviction.availability is no longer Surge"
 	case w == nil || w.desired == 0:

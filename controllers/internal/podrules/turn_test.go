@@ -134,28 +134,56 @@ func TestAReleasedPodWaitsForMinReadySeconds(t *testing.T) {
 	g.Expect(judge(g, view, spec{}).Turn(released).Action).To(Equal(Evict))
 }
 
-func TestASurgeIsUndoneIfItsTwinHasLandedWhereTheOldPodsLeavingBreaksTheSpread(t *testing.T) {
-	for twinOn, want := range map[string]Action{"b": Restore, "c": Evict} {
-		// Node b has a pod of another Deployment that the constraint counts too.
-		g, view := NewWithT(t), world(sandbox.Node("c").Obj(), sandbox.Deployment("web").On("a", twinOn).Spread(corev1.LabelHostname).Obj(),
-			sandbox.Pod("other").On("b").Label(sandbox.AppLabel, "web").Obj())
-		if twinOn == "b" {
-			view.Remove(view.Node("c"))
-		}
-		cluster.All[*appsv1.Deployment](view)[0].Spec.Replicas = new(int32(1))
-		released := claim.ReleasePod(view.PodsOn("a")[0], &metav1.ObjectMeta{})
-		view.Put(released)
-		g.Expect(judge(g, view, spec{}).Turn(released).Action).To(Equal(want), "with the twin on %s", twinOn)
+// surged returns a view in which the pod on node a has been released, from a Deployment that has its replacement.
+func surged(objects ...client.Object) (*cluster.View, *corev1.Pod) {
+	view := world(objects...)
+	*cluster.All[*appsv1.Deployment](view)[0].Spec.Replicas--
+	released := claim.ReleasePod(view.PodsOn("a")[0], &metav1.ObjectMeta{})
+	view.Put(released)
+	return view, released
+}
+
+func TestASurgeIsUndoneIfTheOldPodsLeavingBreaksTheSpread(t *testing.T) {
+	web := func(nodes ...string) client.Object {
+		return sandbox.Deployment("web").On(nodes...).Spread(corev1.LabelHostname).Obj()
 	}
+	for name, c := range map[string]struct {
+		objects []client.Object
+		want    Action
+	}{
+		"with the twin beside a sibling":  {[]client.Object{web("a", "b", "b")}, Restore},
+		"with the twin on a node its own": {[]client.Object{sandbox.Node("c").Obj(), web("a", "b", "c")}, Evict},
+		"never for a lone pod":            {[]client.Object{web("a", "b"), sandbox.Pod("other").On("b").Label(sandbox.AppLabel, "web").Obj()}, Evict},
+	} {
+		g := NewWithT(t)
+		view, released := surged(c.objects...)
+		g.Expect(judge(g, view, spec{}).Turn(released).Action).To(Equal(c.want), name)
+	}
+}
+
+func TestASurgedPodIsStillSelectedByItsHash(t *testing.T) {
+	g, budget := NewWithT(t), sandbox.Budget("web").MaxUnavailable(0).Obj()
+	view, released := surged(sandbox.Deployment("web").On("a", "b").Obj(), budget)
+	const key = appsv1.DefaultDeploymentUniqueLabelKey
+	hash := view.PodsOn("b")[0].Labels[key]
+	budget.Spec.Selector.MatchLabels = map[string]string{key: hash}
+	j := judge(g, view, spec{Eviction: rules{PodSelector: &v1alpha1.Selector{MatchLabels: map[string]v1alpha1.LabelValue{key: v1alpha1.LabelValue(hash)}}}})
+	g.Expect(j.Classify(released).Action).To(Equal(Evict))
+	g.Expect(j.Turn(released).Action).To(Equal(Restore))
+}
+
+func TestAnUnreadyBarePodUnderTheBudgetDoesNotUndoASurge(t *testing.T) {
+	g, debug, budget := NewWithT(t), sandbox.Pod("debug").On("b").Label(sandbox.AppLabel, "web").Obj(), sandbox.Budget("web").MaxUnavailable(1).Obj()
+	view, released := surged(sandbox.Deployment("web").On("a", "b").Obj(), budget, debug)
+	cluster.Get[*corev1.Pod](view, debug.Namespace, debug.Name).Status.Conditions = nil
+	budget.Status.ExpectedPods, budget.Status.DesiredHealthy, budget.Status.CurrentHealthy, budget.Status.DisruptionsAllowed = 1, 0, 2, 2
+	g.Expect(judge(g, view, spec{}).Turn(released).Action).To(Equal(Evict))
 }
 
 func TestASurgeIsUndoneForANewServiceOnTheHashUnlessItsTwinServes(t *testing.T) {
 	g, service := NewWithT(t), sandbox.Service("web")
-	view := world(sandbox.Deployment("web").On("a", "b").Obj(), service)
-	cluster.All[*appsv1.Deployment](view)[0].Spec.Replicas = new(int32(1))
-	service.Spec.Selector = view.PodsOn("a")[0].Labels
-	released := claim.ReleasePod(view.PodsOn("a")[0], &metav1.ObjectMeta{})
-	view.Put(released)
+	view, released := surged(sandbox.Deployment("web").On("a", "b").Obj(), service)
+	service.Spec.Selector = view.PodsOn("b")[0].Labels
 	g.Expect(judge(g, view, spec{}).Turn(released).Action).To(Equal(Evict))
 	view.PodsOn("b")[0].Status.Conditions = nil
 	g.Expect(judge(g, view, spec{}).Turn(released)).To(And(HaveField("Action", Restore), HaveField("Message", ContainSubstring("Service web"))))
