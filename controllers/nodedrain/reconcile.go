@@ -33,8 +33,10 @@ type run struct {
 	stored, drain *v1alpha1.NodeDrain
 	storedAt      time.Time
 	restsUntil    time.Time
-	answers       drain.Answers
-	watch         drain.Watch
+	// cost is how long the last decision took.
+	cost    time.Duration
+	answers drain.Answers
+	watch   drain.Watch
 }
 
 // Reconcile takes one drain one step.
@@ -76,6 +78,8 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 const (
 	restFactor = 10
 	maxRest    = 250 * time.Millisecond
+	// leisureFactor is for changes that only a dry run or a blocked node follows, which can go on for weeks.
+	leisureFactor = 50
 )
 
 func (r *reconciler) restsUntil(name string) time.Time {
@@ -107,7 +111,8 @@ func (r *reconciler) decide(name string, config drain.Config) (*run, drain.Plan)
 		Drain: run.drain, View: r.View, Config: config, Ledger: r.ledger, Nodes: r.nodes, Peer: r.peer, Self: r.Self,
 		Settle: r.latency.settle(now), HoldCallsUntil: r.holdCallsUntil, Answers: run.answers,
 	}, now)
-	run.watch, run.restsUntil = plan.Watch, now.Add(min(restFactor*time.Since(now), maxRest))
+	run.watch, run.cost = plan.Watch, time.Since(now)
+	run.restsUntil = now.Add(min(restFactor*run.cost, maxRest))
 	run.answers.Age(now)
 	return run, plan
 }

@@ -2,6 +2,7 @@ package nodedrain
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -25,7 +26,7 @@ type sweeper struct{ *shared }
 
 func setupSweep(manager ctrl.Manager, s *shared) error {
 	w := sweeper{s}
-	ownerGone := handler.Funcs{DeleteFunc: func(_ context.Context, _ event.DeleteEvent, q queue) { w.wakeMarked(q) }}
+	ownerGone := handler.Funcs{DeleteFunc: func(_ context.Context, e event.DeleteEvent, q queue) { w.wakeMarked(q, e.Object.GetUID()) }}
 	return ctrl.NewControllerManagedBy(manager).Named("sweep").WithOptions(controllerOptions()).
 		Watches(&corev1.Node{}, onChange(wakeIfMarked)).
 		Watches(&corev1.Pod{}, onChange(wakeIfMarked)).
@@ -51,9 +52,11 @@ func tainted(node *corev1.Node) bool {
 	return cluster.HasTaint(node, v1alpha1.DrainingTaint) || cluster.HasTaint(node, v1alpha1.UnneededTaint)
 }
 
-func (w sweeper) wakeMarked(q queue) {
+func (w sweeper) wakeMarked(q queue, owner types.UID) {
 	for _, node := range w.View.ClaimedNodes() {
-		q.AddAfter(requestFor(node.Name), retrySoon)
+		if strings.Contains(node.Annotations[v1alpha1.ClaimAnnotation], string(owner)) {
+			q.AddAfter(requestFor(node.Name), retrySoon)
+		}
 	}
 	for _, pod := range w.View.ReleasedPods() {
 		q.Add(requestFor(pod.Spec.NodeName))

@@ -39,6 +39,8 @@ func (r *reconciler) keepQueue(_ context.Context, q queue) error {
 type change struct {
 	node, namespace string
 	claim           bool
+	// health says that a node went down or came back, and with it pods of any namespace.
+	health bool
 }
 
 // wake queues the drains whose last decision could be altered by an event. A decision and its Watch are made under
@@ -56,6 +58,8 @@ func (r *reconciler) wake(q queue, old, object client.Object) {
 			return
 		}
 		c.node, c.claim = o.Name, old == nil || old.GetAnnotations()[v1alpha1.ClaimAnnotation] != o.Annotations[v1alpha1.ClaimAnnotation]
+		before, known := old.(*corev1.Node)
+		c.health = known && cluster.Down(before) != cluster.Down(o)
 	case *corev1.Pod:
 		c.node = o.Spec.NodeName
 		if cluster.Released(o) {
@@ -77,10 +81,10 @@ func (r *reconciler) wake(q queue, old, object client.Object) {
 func (r *reconciler) wakeFor(q queue, c change) {
 	for name, run := range r.runs {
 		switch w := run.watch; {
-		case w.Nodes.Has(c.node) || w.Namespaces.Has(c.namespace) || w.Claims && c.claim:
+		case w.Nodes.Has(c.node) || w.Namespaces.Has(c.namespace) || w.Claims && c.claim || c.health && w.Namespaces.Len() > 0:
 			q.Add(requestFor(name))
 		case w.Cluster:
-			q.AddAfter(requestFor(name), time.Second+time.Duration(len(w.Nodes))*10*time.Millisecond)
+			q.AddAfter(requestFor(name), time.Second+leisureFactor*run.cost)
 		}
 	}
 }

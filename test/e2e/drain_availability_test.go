@@ -66,6 +66,19 @@ var _ = Describe("Availability", Label("drain"), func() {
 		keptServing()
 	})
 
+	It("goes on as soon as the node of the only other pod is reachable again", func() {
+		serve(sandbox.Deployment("web").On("a", "b").Obj())
+		edited(liveNode("b"), func(n *corev1.Node) {
+			n.Spec.Taints = []corev1.Taint{{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoSchedule}}
+		})
+		d := drainNodes("a")
+		d.says(v1alpha1.ReasonLastReadyPod)
+		Consistently(evictionCalls).Should(BeEmpty())
+		edited(liveNode("b"), func(n *corev1.Node) { n.Spec.Taints = nil })
+		d.succeeds()
+		keptServing()
+	})
+
 	It("lets a workload go dark with BudgetsOnly, as kubectl does", func() {
 		serve(sandbox.Deployment("web").On("a").StartDelay(0).Obj())
 		sb.Kubelets.HoldUnready("web")
