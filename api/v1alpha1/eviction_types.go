@@ -66,7 +66,7 @@ type Eviction struct {
 	PriorityBands []PriorityBand `json:"priorityBands,omitempty"`
 
 	// EvictLast keeps the pods that match until the others of their wave are gone, such as a proxy or a log agent
-	// that those need while they stop. It comes before priorityBands. Absent means none.
+	// that those need while they stop. It takes precedence over priorityBands. Absent means none.
 	// +optional
 	EvictLast *Selector `json:"evictLast,omitempty"`
 

@@ -23,7 +23,7 @@ const (
 
 // What people write for Sluice.
 const (
-	// SurgeAnnotation set to "false" on a pod says that it must never run beside a twin.
+	// SurgeAnnotation set to "false" on a pod, also as a label, says that it must never run beside a twin.
 	SurgeAnnotation = "sluice.dev/surge"
 	// ConfigMapName is the ConfigMap, in the manager's namespace, with the settings that span all drains.
 	ConfigMapName = "sluice-config"

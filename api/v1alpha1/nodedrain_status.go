@@ -157,7 +157,7 @@ type NodeStatus struct {
 	// +optional
 	RemainingPods int32 `json:"remainingPods,omitempty"`
 
-	// DeleteResult is set when the node ends, whatever the action.
+	// DeleteResult is set when the node comes to rest, is deleted or fails. One that is given back first has none.
 	// +optional
 	DeleteResult *NodeDeleteResult `json:"deleteResult,omitempty"`
 

@@ -57,6 +57,7 @@ type NodeName string
 // +kubebuilder:validation:XValidation:rule="self.action != 'Delete' || !has(self.eviction) || !has(self.eviction.podSelector)",message="action Delete refuses eviction.podSelector, since the other pods would die outside their budgets; use action Drain"
 // +kubebuilder:validation:XValidation:rule="self.action != 'Delete' || !has(self.eviction) || !('Leave' in [self.eviction.?barePods.orValue(\"\"), self.eviction.?localStorage.orValue(\"\"), self.eviction.?persistentVolumePods.orValue(\"\"), self.eviction.?systemCritical.orValue(\"\"), self.eviction.?returningPods.orValue(\"\")])",message="action Delete refuses Leave for anything but daemonSetPods, since those pods would die outside their budgets; remove it, or use action Drain"
 // +kubebuilder:validation:XValidation:rule="self.action != 'Delete' || !self.?holdAutoscalers.orValue(false)",message="holdAutoscalers is for nodes that Cordon or Drain holds; remove it from action Delete"
+// +kubebuilder:validation:XValidation:rule="self.?onFailure.orValue(\"\") != 'Hold' || !self.?deletion.?atomic.orValue(false)",message="deletion.atomic gives every node back when one fails; remove onFailure: Hold"
 type NodeDrainSpec struct {
 	// NodeNames are the nodes to take out, in this order. Write this or nodeSelector. Immutable.
 	// +kubebuilder:validation:MinItems=1
@@ -113,7 +114,8 @@ type NodeDrainSpec struct {
 	NodeTimeout Duration `json:"nodeTimeout,omitempty"`
 
 	// OnFailure is what becomes of a node that fails: Hold keeps it cordoned, and Release gives it back. Either way
-	// no further node starts. Absent means Hold.
+	// no further node starts. A node that fails in Deleting is always held, since its machine may yet go. Absent
+	// means Hold, and Release with deletion.atomic.
 	// +optional
 	OnFailure FailurePolicy `json:"onFailure,omitempty"`
 

@@ -249,7 +249,8 @@ spec:
         path: nodeTimeout
       - description: 'OnFailure is what becomes of a node that fails: Hold keeps it
           cordoned, and Release gives it back. Either way no further node starts.
-          Absent means Hold.'
+          A node that fails in Deleting is always held, since its machine may yet
+          go. Absent means Hold, and Release with deletion.atomic.'
         displayName: On Failure
         path: onFailure
       - description: 'Paused stops the drain where it is: no node starts, no pod is

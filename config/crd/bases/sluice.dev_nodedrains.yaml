@@ -263,7 +263,7 @@ spec:
                   evictLast:
                     description: |-
                       EvictLast keeps the pods that match until the others of their wave are gone, such as a proxy or a log agent
-                      that those need while they stop. It comes before priorityBands. Absent means none.
+                      that those need while they stop. It takes precedence over priorityBands. Absent means none.
                     properties:
                       matchExpressions:
                         description: MatchExpressions must all hold.
@@ -690,7 +690,8 @@ spec:
               onFailure:
                 description: |-
                   OnFailure is what becomes of a node that fails: Hold keeps it cordoned, and Release gives it back. Either way
-                  no further node starts. Absent means Hold.
+                  no further node starts. A node that fails in Deleting is always held, since its machine may yet go. Absent
+                  means Hold, and Release with deletion.atomic.
                 enum:
                 - Hold
                 - Release
@@ -821,6 +822,9 @@ spec:
             - message: holdAutoscalers is for nodes that Cordon or Drain holds; remove
                 it from action Delete
               rule: self.action != 'Delete' || !self.?holdAutoscalers.orValue(false)
+            - message: 'deletion.atomic gives every node back when one fails; remove
+                onFailure: Hold'
+              rule: self.?onFailure.orValue("") != 'Hold' || !self.?deletion.?atomic.orValue(false)
           status:
             default: {}
             description: NodeDrainStatus reports the fate of every node and pod.
@@ -907,8 +911,8 @@ spec:
                       format: date-time
                       type: string
                     deleteResult:
-                      description: DeleteResult is set when the node ends, whatever
-                        the action.
+                      description: DeleteResult is set when the node comes to rest,
+                        is deleted or fails. One that is given back first has none.
                       properties:
                         error:
                           description: Error says what went wrong.

@@ -260,7 +260,7 @@ spec:
                       evictLast:
                         description: |-
                           EvictLast keeps the pods that match until the others of their wave are gone, such as a proxy or a log agent
-                          that those need while they stop. It comes before priorityBands. Absent means none.
+                          that those need while they stop. It takes precedence over priorityBands. Absent means none.
                         properties:
                           matchExpressions:
                             description: MatchExpressions must all hold.

@@ -18,8 +18,13 @@ func (p *pass) foresee() {
 	hold := p.holdAll(p.survey())
 	for _, m := range p.members {
 		if m.node == nil {
-			m.PodEvictionResults, m.UnlistedPods, m.RemainingPods = nil, 0, 0
+			m.forgetPods()
 			m.say(v1alpha1.ReasonNodeGone, "the Node has been deleted")
+			continue
+		}
+		if slices.Contains(p.spec.ReleaseNodes, v1alpha1.NodeName(m.Name)) {
+			m.forgetPods()
+			m.say(v1alpha1.ReasonReleased, "")
 			continue
 		}
 		m.Reason, m.Message = "", ""

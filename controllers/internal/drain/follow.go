@@ -15,8 +15,15 @@ import (
 func (p *pass) follow() {
 	released := sets.New(p.spec.ReleaseNodes...)
 	for _, m := range p.members {
+		if m.ended() || m.Phase == v1alpha1.NodePhaseDeleting {
+			continue
+		}
+		if m.holder.Stage.Cordoned() {
+			p.catchUp(m) // Whatever ends it now, its pods may have been evicted since the status was stored.
+		} else if m.Phase == v1alpha1.NodePhasePending && p.firstLook {
+			m.forgetPods() // They may be a dry run's.
+		}
 		switch {
-		case m.ended() || m.Phase == v1alpha1.NodePhaseDeleting:
 		case p.cancelling():
 			p.end(m, v1alpha1.NodePhaseReleased, v1alpha1.ReasonReleased, "the NodeDrain was deleted")
 		case m.node == nil:
@@ -64,7 +71,7 @@ func (p *pass) catchUp(m *member) {
 	if m.Phase == v1alpha1.NodePhasePending {
 		m.enter(v1alpha1.NodePhaseTainted, m.holder.Since.Time)
 		if p.deletes() && p.spec.Deletion.Provider.Type != v1alpha1.ProviderNodeObject {
-			m.ProviderID = m.node.Spec.ProviderID
+			m.ProviderID, p.plan.StoreFirst = m.node.Spec.ProviderID, true // It is lost if the Node goes.
 		}
 	}
 	if m.Phase == v1alpha1.NodePhaseTainted && m.holder.Stage.Cordoned() {

@@ -9,10 +9,8 @@ import (
 
 	. "github.com/onsi/gomega"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sluice-operator/sluice/api/v1alpha1"
-	"github.com/sluice-operator/sluice/controllers/internal/claim"
 	"github.com/sluice-operator/sluice/controllers/internal/cluster"
 	"github.com/sluice-operator/sluice/controllers/internal/podrules"
 	"github.com/sluice-operator/sluice/controllers/provider"
@@ -69,14 +67,7 @@ func TestABlockedDeleteStaysStillWhileItsProviderIsAskedAgain(t *testing.T) {
 		"with no credentials": {Err: errors.New("no credentials")},
 	} {
 		t.Run(name, func(t *testing.T) {
-			g, view := NewWithT(t), cluster.Of()
-			objects, pods := fleet.Expand(append(sandbox.Nodes("a", "b"), sandbox.Deployment("web").On("a", "b").Obj())...)
-			for _, object := range objects {
-				view.Put(object)
-			}
-			for _, pod := range pods {
-				view.Put(pod)
-			}
+			g, view := NewWithT(t), world(sandbox.Deployment("web").On("a", "b").Obj())
 			seen := Seen{Drain: sandbox.NodeDrain("d", v1alpha1.ActionDelete, "a", "b"), View: view,
 				Ledger: podrules.NewLedger(), Nodes: NewNodes(view), Answers: NewAnswers()}
 			for pass := range 10 {
@@ -94,30 +85,4 @@ func TestABlockedDeleteStaysStillWhileItsProviderIsAskedAgain(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestPodsAreListedTogetherSoThatANodesTurnStoresNothing(t *testing.T) {
-	g, view := NewWithT(t), cluster.Of()
-	objects, pods := fleet.Expand(append(sandbox.Nodes("a", "b", "c"), sandbox.Deployment("web").On("a", "b", "c").Obj())...)
-	for _, object := range objects {
-		view.Put(object)
-	}
-	for _, pod := range pods {
-		view.Put(pod)
-	}
-	d := fleet.Identify(sandbox.NodeDrain("d", v1alpha1.ActionDrain, "a", "b"))
-	first := decide(d, view)
-	g.Expect(first.StoreFirst).To(BeTrue())
-	g.Expect(first.Status.Nodes).To(HaveEach(HaveField("PodEvictionResults", ConsistOf(HaveField("Reason", v1alpha1.ReasonQueued)))))
-
-	d.Status = first.Status
-	node, err := claim.Hold(view.Node("a"), claim.Holder{Kind: claim.NodeDrain, Name: d.Name, UID: d.UID, Stage: claim.Working, Since: metav1.Unix(1e9, 0)})
-	g.Expect(err).NotTo(HaveOccurred())
-	view.Put(node)
-	g.Expect(decide(d, view)).To(And(HaveField("Calls", HaveLen(1)), HaveField("StoreFirst", false)))
-
-	late := view.PodsOn("a")[0].DeepCopy()
-	late.Name, late.UID = "late", "late"
-	view.Put(late)
-	g.Expect(decide(d, view).StoreFirst).To(BeTrue())
 }

@@ -134,10 +134,16 @@ func (n *Nodes) End(mark Mark, stored *corev1.Node, refusal *Refusal, now time.T
 			e.tainted = now
 		}
 	}
+	if n.view.Node(mark.From.Name) == nil {
+		n.Forget(mark.From.Name) // Its deletion was seen while the write was in flight.
+	}
 }
 
 // Saw records a node that came from the API server.
 func (n *Nodes) Saw(node *corev1.Node) {
+	if n.view.Node(node.Name) == nil {
+		return
+	}
 	if e := n.entry(node.Name); e.latest == nil || Newer(node.ResourceVersion, e.latest.ResourceVersion) {
 		e.latest = node
 	}

@@ -37,6 +37,11 @@ func queued(r result) bool {
 	return r.Outcome == v1alpha1.OutcomeWaiting && r.Reason == v1alpha1.ReasonQueued
 }
 
+// forgetPods drops what an earlier look found on a member that has not started.
+func (m *member) forgetPods() {
+	m.PodEvictionResults, m.UnlistedPods, m.RemainingPods, m.Warning = nil, 0, 0, ""
+}
+
 // listQueued lists the pods of a member that nothing blocks, ahead of its turn. They are then stored together, and
 // not once for each node.
 func (m *member) listQueued(forecast podrules.Forecast) {
@@ -186,7 +191,7 @@ func urgency(r result) int {
 		return 7
 	case r.Outcome == v1alpha1.OutcomeWaiting:
 		return 1 + patience(r.Reason)
-	case r.Outcome == v1alpha1.OutcomeAbandoned || r.Interrupted:
+	case r.Outcome == v1alpha1.OutcomeAbandoned:
 		return 5
 	case r.Outcome == v1alpha1.OutcomeEvicted:
 		return 6
@@ -224,20 +229,26 @@ const maxNodeMessages = 100
 // truncate keeps the most urgent results, and counts the rest.
 func (p *pass) truncate() {
 	var room [9]int
+	rank := func(r result) int {
+		if r.Interrupted {
+			return min(urgency(r), 1) // No later pass could work it out again.
+		}
+		return urgency(r)
+	}
 	for _, m := range p.members {
 		for _, r := range m.PodEvictionResults {
-			room[urgency(r)]++
+			room[rank(r)]++
 		}
 	}
 	left := v1alpha1.MaxPodResults
-	for rank := range room {
-		room[rank] = min(room[rank], left)
-		left -= room[rank]
+	for i := range room {
+		room[i] = min(room[i], left)
+		left -= room[i]
 	}
 	talkative := 0
 	for _, m := range p.members {
 		m.PodEvictionResults = slices.DeleteFunc(m.PodEvictionResults, func(r result) bool {
-			if room[urgency(r)]--; room[urgency(r)] >= 0 {
+			if room[rank(r)]--; room[rank(r)] >= 0 {
 				return false
 			}
 			m.UnlistedPods++

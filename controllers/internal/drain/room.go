@@ -122,12 +122,11 @@ func (p *pass) fitTogether() bool {
 }
 
 func misfitVerdict(action podrules.Action, result placement.Result) podrules.Verdict {
+	message := "it fits on no other node (" + result.Why + "); add a node, or "
 	if result.Verdict == placement.CannotProve {
-		return podrules.Verdict{Action: action, Reason: v1alpha1.ReasonCannotProve,
-			Message: "Sluice cannot prove that it fits elsewhere (" + result.Why + "); set placement: Warn to move it anyway"}
+		message = "Sluice cannot prove that it fits elsewhere (" + result.Why + "); "
 	}
-	return podrules.Verdict{Action: action, Reason: v1alpha1.ReasonNoRoom,
-		Message: "it fits on no other node (" + result.Why + "); add a node, or set placement: Warn to move it anyway"}
+	return podrules.Verdict{Action: action, Reason: result.Verdict.Reason(), Message: message + "set placement: Warn to move it anyway"}
 }
 
 // hasRoom takes room for the pods of a member that is about to start. Without enough it blocks the member, or warns.

@@ -149,7 +149,7 @@ func (p *pass) mayGo(m *member, forecast podrules.Forecast) bool {
 
 // passesRules reports a member's blockers, if it has any.
 func (p *pass) passesRules(m *member, forecast podrules.Forecast) bool {
-	m.PodEvictionResults, m.UnlistedPods, m.RemainingPods, m.Warning = nil, 0, 0, ""
+	m.forgetPods()
 	for _, pod := range forecast.Pods {
 		if mustLeave(pod.Verdict) {
 			m.RemainingPods++

@@ -53,7 +53,8 @@ func listed(status *v1alpha1.NodeDrainStatus) sets.Set[types.UID] {
 	pods := sets.New[types.UID]()
 	for i := range status.Nodes {
 		for _, r := range status.Nodes[i].PodEvictionResults {
-			if open(r) || r.Outcome == v1alpha1.OutcomeEvicted {
+			// Only a dry run says Evicted on a pending node.
+			if open(r) || r.Outcome == v1alpha1.OutcomeEvicted && status.Nodes[i].Phase != v1alpha1.NodePhasePending {
 				pods.Insert(r.UID)
 			}
 		}
