@@ -51,6 +51,12 @@ var _ = DescribeTable("A command line that makes no sense exits 2, and says why"
 	Entry(nil, "drain --dry-run=client a --grace-period=0", "shortest safe value"),
 	Entry(nil, "drain --dry-run=client a --skip-wait-for-delete-timeout=60", "may still run"),
 	Entry(nil, "drain --dry-run=client a --ignore-daemonsets=false", "never block"),
+	Entry(nil, "drain --dry-run=client a --grace-period=18446744074", "359996400 seconds at most"),
+	Entry(nil, "drain --dry-run=client a --node-timeout=100000h", "99999h at most"),
+	Entry("too many nodes", "drain --dry-run=client"+strings.Repeat(" a", 1001), "1000 nodes at most"),
+	Entry(nil, "plan -f - --excess-nodes 100001", "to 100000"),
+	Entry(nil, "plan -f - --min-nodes 100001", "to 100000"),
+	Entry(nil, "import -f - --name "+strings.Repeat("n", 64), "63"),
 	Entry(nil, "drain --dry-run=client a --action=Delete", "needs --provider"),
 	Entry(nil, "drain --dry-run=client a --provider=AWS", "only for --action=Delete"),
 )

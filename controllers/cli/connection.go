@@ -67,7 +67,7 @@ func knownKinds() meta.RESTMapper {
 	mapper := meta.NewDefaultRESTMapper(nil)
 	for kind := range scheme.AllKnownTypes() {
 		scope := meta.RESTScopeRoot
-		if kind.Kind == "Pod" || kind.Kind == "MachineRecord" {
+		if kind.Kind == "Pod" || kind.Kind == "ConfigMap" || kind.Kind == "MachineRecord" {
 			scope = meta.RESTScopeNamespace
 		}
 		mapper.Add(kind, scope)

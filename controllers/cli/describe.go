@@ -1,11 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/sluice-operator/sluice/api/v1alpha1"
@@ -26,7 +26,7 @@ func describeDrain(drain *v1alpha1.NodeDrain, shown func(v1alpha1.PodEvictionRes
 	slices.SortStableFunc(nodes, func(a, b v1alpha1.NodeStatus) int { return urgency(b) - urgency(a) })
 	t := newTable("NODE", "PHASE", "PODS MOVED", "")
 	for _, node := range nodes {
-		t.row(node.Name, node.Phase, moved(node), nodeNote(node))
+		t.row(node.Name, node.Phase, moved(node), nodeNote(node, drain.Spec.DryRun))
 	}
 	rows := t.lines()
 	lines = append(lines, rows[0])
@@ -67,10 +67,11 @@ func moved(node v1alpha1.NodeStatus) string {
 	return fmt.Sprintf("%s %d/%d", bar(float64(node.EvictedPods)/float64(total)), node.EvictedPods, total)
 }
 
-// nodeNote is what there is to say of a node that the lines of its pods do not.
-func nodeNote(node v1alpha1.NodeStatus) string {
-	if slices.ContainsFunc(node.PodEvictionResults, func(pod v1alpha1.PodEvictionResult) bool {
-		return node.Message == report.Line(fmt.Sprintf("pod %s/%s: %s", pod.Namespace, pod.Name, pod.Message))
+// nodeNote is what there is to say of a node that the lines of its pods do not. A node that waits for a pod has that
+// pod's reason and message, except in a dry run, where the message goes on to all else that would stop the node.
+func nodeNote(node v1alpha1.NodeStatus, dryRun bool) string {
+	if !dryRun && slices.ContainsFunc(node.PodEvictionResults, func(pod v1alpha1.PodEvictionResult) bool {
+		return pod.Reason == node.Reason && pod.Message != "" && (report.InTheWay(pod) || pod.Outcome == v1alpha1.OutcomeWaiting)
 	}) {
 		node.Message = ""
 	}
@@ -99,17 +100,8 @@ func describePod(pod v1alpha1.PodEvictionResult) string {
 
 // summary is the one line that says where an object stands.
 func summary(conditions []metav1.Condition) string {
-	if ready := meta.FindStatusCondition(conditions, v1alpha1.ConditionReady); ready != nil {
-		return ready.Message
-	}
-	return "no Sluice manager has seen this object"
-}
-
-func readyReason(conditions []metav1.Condition) string {
-	if ready := meta.FindStatusCondition(conditions, v1alpha1.ConditionReady); ready != nil {
-		return ready.Reason
-	}
-	return ""
+	_, message := report.Summary(conditions)
+	return cmp.Or(message, "no Sluice manager has seen this object")
 }
 
 // joined joins the parts that are not empty.

@@ -97,7 +97,7 @@ func (j *journal) show(drain *v1alpha1.NodeDrain) {
 		// A node's last pods leave in the same change that ends it, and come first in the story.
 		ended := node.DeleteResult != nil || node.Phase == v1alpha1.NodePhaseDrained
 		if !ended {
-			j.node(node)
+			j.node(node, drain.Spec.DryRun)
 		}
 		for _, pod := range node.PodEvictionResults {
 			worthALine := pod.Outcome == v1alpha1.OutcomeEvicted || pod.Outcome == v1alpha1.OutcomeAbandoned || report.InTheWay(pod)
@@ -106,18 +106,18 @@ func (j *journal) show(drain *v1alpha1.NodeDrain) {
 			}
 		}
 		if ended {
-			j.node(node)
+			j.node(node, drain.Spec.DryRun)
 		}
 	}
 	// Otherwise the summary only repeats a node's line, or becomes the command's error.
-	reason := v1alpha1.Reason(readyReason(drain.Status.Conditions))
+	reason, _ := report.Summary(drain.Status.Conditions)
 	if j.changed(drain.UID, reason) && (reason == v1alpha1.ReasonSucceeded || reason == v1alpha1.ReasonPaused) {
 		say(j, "nodedrain/%s %s: %s", drain.Name, drain.Status.Phase, summary(drain.Status.Conditions))
 	}
 }
 
-func (j *journal) node(node v1alpha1.NodeStatus) {
-	note := nodeNote(node)
+func (j *journal) node(node v1alpha1.NodeStatus, dryRun bool) {
+	note := nodeNote(node, dryRun)
 	if note == "" {
 		node.Reason = ""
 	}

@@ -48,6 +48,7 @@ func (f *drainFlags) addTo(cmd *cobra.Command) {
 	choiceFlag(cmd, &spec.Eviction.Availability, "availability", "", "How workloads are kept serving",
 		v1alpha1.AvailabilitySurge, v1alpha1.AvailabilityKeepOne, v1alpha1.AvailabilityBudgetsOnly)
 	set.Var(selectorFlag{&spec.Eviction.WaitFor}, "wait-for", "Let the pods with these labels finish")
+	set.Var(selectorFlag{&spec.Eviction.EvictLast}, "evict-last", "Keep the pods with these labels until the others are gone")
 	choiceFlag(cmd, &f.deletion.Provider.Type, "provider", "", "Who owns the machines, for --action=Delete",
 		v1alpha1.ProviderNodeObject, v1alpha1.ProviderClusterAPI, v1alpha1.ProviderAWS, v1alpha1.ProviderAzure, v1alpha1.ProviderGCE)
 	set.StringVar(&f.deletion.Provider.SecretName, "provider-secret", "", "The Secret, in the manager's namespace, with the provider's credentials")
@@ -75,6 +76,8 @@ func (f *drainFlags) check(nodes []string) error {
 	switch {
 	case (len(nodes) > 0) == (f.given.NodeSelector != nil):
 		return usagef("name the nodes, or pass --selector, but not both")
+	case len(nodes) > v1alpha1.MaxNodesPerDrain:
+		return usagef("a drain takes %d nodes at most; split these %d", v1alpha1.MaxNodesPerDrain, len(nodes))
 	case f.disableEviction:
 		return usagef("--disable-eviction is refused: it would bypass disruption budgets, which Sluice never does. The drain names each budget that is in the way; change that budget, or delete the pod yourself")
 	case f.skipWaitForDelete > 0:
@@ -83,8 +86,10 @@ func (f *drainFlags) check(nodes []string) error {
 		return usagef("--grace-period=0 is refused: it removes a pod's object while its containers may still run. The shortest safe value is 1")
 	case !f.ignoreDaemonSets:
 		return usagef("--ignore-daemonsets=false is refused: DaemonSet pods never block a drain. To evict them last, apply a NodeDrain with eviction.daemonSetPods: Evict")
-	case f.nodeTimeout <= 0:
-		return usagef("--node-timeout must be above zero")
+	case f.gracePeriod > int(maxDuration/time.Second):
+		return usagef("--grace-period takes %d seconds at most; leave it out for each pod's own", maxDuration/time.Second)
+	case f.nodeTimeout < time.Millisecond || f.nodeTimeout > maxDuration:
+		return usagef("--node-timeout must be above zero, and %s at most", shortDuration(maxDuration))
 	case deletes && f.deletion.Provider.Type == "":
 		return usagef("--action=Delete needs --provider: NodeObject, ClusterAPI, AWS, Azure or GCE")
 	case !deletes && f.deletion != v1alpha1.Deletion{}:
@@ -130,6 +135,8 @@ func (f *drainFlags) tune(spec *v1alpha1.NodeDrainSpec) {
 			spec.Eviction.Availability = f.given.Eviction.Availability
 		case "wait-for":
 			spec.Eviction.WaitFor = f.given.Eviction.WaitFor
+		case "evict-last":
+			spec.Eviction.EvictLast = f.given.Eviction.EvictLast
 		case "pod-selector":
 			spec.Eviction.PodSelector = f.given.Eviction.PodSelector
 		case "force":

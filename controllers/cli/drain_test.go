@@ -38,16 +38,21 @@ func drainOf(name string, phase v1alpha1.NodePhase, nodes ...string) v1alpha1.No
 	return drain
 }
 
+// resolve finds what to release from the drains' own reports.
+func resolve(args []string, drains []v1alpha1.NodeDrain) ([]*release, error) {
+	return releasesFor(args, drains, presumedNodes(drains))
+}
+
 var _ = Describe("release", func() {
 	It("refuses a name that means two things, and takes either when told which", func() {
 		drains := []v1alpha1.NodeDrain{drainOf("a", v1alpha1.NodePhaseDrained, "a", "b")}
-		Expect(releasesFor([]string{"a"}, drains)).Error().To(MatchError(ContainSubstring("write nodedrain/a or node/a")))
-		Expect(releasesFor([]string{"node/a"}, drains)).To(ConsistOf(&release{drain: &drains[0], nodes: []string{"a"}}))
-		Expect(releasesFor([]string{"nd/a"}, drains)).To(ConsistOf(&release{drain: &drains[0], nodes: []string{"a", "b"}, whole: true}))
+		Expect(resolve([]string{"a"}, drains)).Error().To(MatchError(ContainSubstring("write nodedrain/a or node/a")))
+		Expect(resolve([]string{"node/a"}, drains)).To(ConsistOf(&release{drain: &drains[0], nodes: []string{"a"}}))
+		Expect(resolve([]string{"nd/a"}, drains)).To(ConsistOf(&release{drain: &drains[0], nodes: []string{"a", "b"}, whole: true}))
 	})
 
 	It("refuses a node whose machine is being deleted", func() {
-		Expect(releasesFor([]string{"a"}, []v1alpha1.NodeDrain{drainOf("d", v1alpha1.NodePhaseDeleting, "a")})).Error().To(MatchError(ContainSubstring("deleting its machine")))
+		Expect(resolve([]string{"a"}, []v1alpha1.NodeDrain{drainOf("d", v1alpha1.NodePhaseDeleting, "a")})).Error().To(MatchError(ContainSubstring("deleting its machine")))
 	})
 })
 

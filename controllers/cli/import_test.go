@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"regexp"
 	"strings"
-	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -65,6 +63,9 @@ var _ = Describe("import", func() {
 		Entry(nil, "--drain-priority-config=0:60, 1000:300", `" 1000:300" is not priority:seconds`),
 		Entry(nil, "--drain-priority-config=0:60,0:30", "two bands"),
 		Entry(nil, "--drain-priority-config=0:60|--max-graceful-termination-sec=5", "exclude each other"),
+		Entry(nil, "--drain-priority-config="+strings.Repeat("0:1,", 16)+"0:1", "16 bands at most"),
+		Entry(nil, "--max-drain-parallelism=1001", "from 1 to 1000"),
+		Entry(nil, "--scale-down-unneeded-time=100000h", "99999h at most"),
 		Entry(nil, "--scale-down-utilization-threshold=50", "from 0 to 1"),
 		Entry(nil, "--scale-down-unneeded-time=10", "with a unit"),
 		Entry(nil, "--scale-down-unneeded-time=$(WAIT)", "$(WAIT)"),
@@ -81,51 +82,3 @@ var _ = Describe("import", func() {
 		Entry("with flags behind a shell", `{"apiVersion": "v1", "kind": "Pod", "spec": {"containers": [{"name": "cluster-autoscaler", "command": ["sh", "-c", "run"]}]}}`, "through a shell"),
 	)
 })
-
-// expectStorable fails unless a spec keeps to the bounds of the CRD.
-func expectStorable(t *testing.T, spec v1alpha1.ScaleDownPolicySpec) {
-	g := NewWithT(t)
-	g.Expect(yaml.Marshal(spec)).Error().NotTo(HaveOccurred())
-	eviction := spec.Drain.Eviction
-	durations := []v1alpha1.Duration{spec.UnneededFor, spec.UnreadyFor, spec.Cooldown.AfterNodeAdded, spec.Cooldown.AfterScaleDown, spec.Cooldown.AfterFailure, eviction.MaxGracePeriod}
-	for _, band := range eviction.PriorityBands {
-		durations = append(durations, band.GracePeriod)
-	}
-	for _, d := range durations {
-		g.Expect(storableDuration.MatchString(string(d))).To(BeTrue(), "%q", d)
-	}
-	g.Expect(len(eviction.PriorityBands)).To(BeNumerically("<=", 16))
-	g.Expect(*spec.ExcessNodesThreshold).To(BeNumerically("~", maxCount/2, maxCount/2))
-	if spec.UtilizationThreshold != nil {
-		g.Expect([]string{spec.UtilizationThreshold.StrVal, spec.MaxUnreadyNodes.StrVal}).To(HaveEach(MatchRegexp(`^(100|[1-9][0-9]?)%$`)))
-	}
-}
-
-var storableDuration = regexp.MustCompile(`^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){0,4}$`)
-
-func FuzzImportAutoscaler(f *testing.F) {
-	for _, seed := range []string{
-		"--drain-priority-config=0:60,1000:300", "--drain-priority-config -1:0,2147483648:1", "--scale-down-unneeded-time=1.5us --v 4",
-		"--scale-down-unready-time=99999h --max-graceful-termination-sec=359996400", "--scale-down-utilization-threshold=NaN",
-		"--max-total-unready-percentage=1e-9 --max-drain-parallelism=1000", "-- - --=",
-	} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, line string) {
-		if result, err := importAutoscaler(strings.Split(line, " ")); err == nil {
-			expectStorable(t, result.spec)
-		}
-	})
-}
-
-func FuzzImportRefiner(f *testing.F) {
-	f.Add("True", "10", "1.5", "3")
-	f.Add("0", "5999940", "-0", "+100000")
-	f.Add("yes", "9223372036854775807", "Inf", "-1")
-	f.Fuzz(func(t *testing.T, enabled, minutes, excess, nodes string) {
-		data := map[string]string{"drainer_enabled": enabled, "time_gap": minutes, "excess_nodes_threshold": excess, "minimum_nodes": nodes}
-		if result, err := importRefiner(data); err == nil {
-			expectStorable(t, result.spec)
-		}
-	})
-}

@@ -44,7 +44,7 @@ func parseBool(text string) (bool, error) {
 func parseDuration(text string) (v1alpha1.Duration, error) {
 	d, err := time.ParseDuration(text)
 	if err != nil || d < 0 || d > maxDuration {
-		return "", errors.New("write a duration with a unit, such as 90s or 10m, that is not negative and under 100000h")
+		return "", errors.New("write a duration with a unit, such as 90s or 10m, that is not negative and 99999h at most")
 	}
 	return shortDuration(d), nil
 }

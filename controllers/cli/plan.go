@@ -54,7 +54,7 @@ installed in the cluster. To plan away from the cluster, pass -f the output of
 
 func (p *planner) run() error {
 	switch {
-	case p.minNodes < 0 || !(p.excessNodes >= 0 && p.excessNodes <= maxCount):
+	case p.minNodes < 0 || p.minNodes > maxCount || !(p.excessNodes >= 0 && p.excessNodes <= maxCount):
 		return usagef("--min-nodes and --excess-nodes take a number from 0 to %d", maxCount)
 	case p.policyFile == "-" && slices.Contains(p.source.files, "-"):
 		return usagef("standard input can hold the dump or the policy, not both")

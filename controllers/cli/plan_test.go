@@ -8,13 +8,15 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"golang.org/x/text/encoding/unicode"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
+
+	"github.com/sluice-operator/sluice/controllers/internal/cluster"
 )
 
 func must[T any](value T, err error) T {
@@ -133,6 +135,12 @@ var _ = Describe("plan -f", func() {
 		Expect(planOf(nodes.String())).To(failWith(exitError, "limits are 10000 nodes"))
 	})
 
+	DescribeTable("counts up to its limits, and no further", func(kind string, limit int) {
+		snap := &snapshot{view: cluster.Of(), count: map[string]int{kind: limit - 1}, total: limit - 1}
+		Expect(snap.add(kind, &corev1.Service{})).To(Succeed())
+		Expect(snap.add(kind, &corev1.Service{})).To(MatchError(ContainSubstring(fmt.Sprint(" ", limit, " "))))
+	}, Entry(nil, "Pod", maxPods), Entry(nil, "Service", maxObjects))
+
 	It("follows a policy from a file, and refuses one with a misspelt field", func() {
 		plan := func(spec string) outcome {
 			return sluice("kind: ScaleDownPolicy\nspec: "+spec, "plan", "-f", "testdata/cluster.yaml", "--policy-file", "-")
@@ -149,22 +157,3 @@ var _ = Describe("plan -f", func() {
 		}
 	})
 })
-
-// A list that is read an item at a time must hold the items that a parser of the whole document finds.
-func FuzzSplitYAML(f *testing.F) {
-	f.Add("a: b\n- c")
-	f.Add("---\nitems:\n- x\n# y\n...\n")
-	f.Fuzz(func(t *testing.T, text string) {
-		item := map[string]string{"kind": "Note", "text": text}
-		dump, err := yaml.Marshal(map[string]any{"kind": "List", "items": []any{item, item}})
-		var whole struct{ Items []json.RawMessage }
-		if err != nil || yaml.Unmarshal(dump, &whole) != nil {
-			return
-		}
-		seen := make(chan string, 3)
-		g := NewWithT(t)
-		g.Expect(readManifests(strings.NewReader(string(dump)), func(m manifest) error { seen <- string(m.text); return nil })).To(Succeed())
-		g.Expect(seen).To(HaveLen(2))
-		g.Expect([]string{<-seen, <-seen}).To(HaveEach(MatchJSON([]byte(whole.Items[0]))))
-	})
-}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,6 +20,7 @@ import (
 	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/controllers/internal/claim"
 	"github.com/sluice-operator/sluice/controllers/internal/cluster"
+	"github.com/sluice-operator/sluice/controllers/internal/members"
 )
 
 func releaseCommand() *cobra.Command {
@@ -49,7 +52,11 @@ Where a name could mean either, write nodedrain/NAME or node/NAME.`,
 		if err := api.List(ctx, &drains); err != nil {
 			return installed(err)
 		}
-		releases, err := releasesFor(args, drains.Items)
+		nodes, err := nodesOf(ctx, api, drains.Items)
+		if err != nil {
+			return err
+		}
+		releases, err := releasesFor(args, drains.Items, nodes)
 		if err != nil {
 			return err
 		}
@@ -75,10 +82,11 @@ type release struct {
 }
 
 // releasesFor resolves every argument before anything is written, so that one typing error changes nothing.
-func releasesFor(args []string, drains []v1alpha1.NodeDrain) ([]*release, error) {
-	all := make([]*release, len(drains))
+func releasesFor(args []string, drains []v1alpha1.NodeDrain, nodes *cluster.View) ([]*release, error) {
+	all, held := make([]*release, len(drains)), map[*release][]string{}
 	for i := range drains {
 		all[i] = &release{drain: &drains[i]}
+		held[all[i]] = members.Of(nodes, &drains[i])
 	}
 	for _, arg := range args {
 		var named *release
@@ -88,12 +96,12 @@ func releasesFor(args []string, drains []v1alpha1.NodeDrain) ([]*release, error)
 			if r.drain.Name == drainName(arg) {
 				named = r
 			}
-			if slices.Contains(held(r.drain), node) {
+			if slices.Contains(held[r], node) {
 				holders = append(holders, r)
 			}
 		}
 		switch {
-		case named != nil && len(holders) > 0 && (len(holders) > 1 || holders[0] != named || len(held(named.drain)) > 1):
+		case named != nil && len(holders) > 0 && (len(holders) > 1 || holders[0] != named || len(held[named]) > 1):
 			return nil, usagef("%s is both a NodeDrain and a node in a drain; write nodedrain/%[1]s or node/%[1]s", arg)
 		case named != nil:
 			named.whole = true
@@ -109,32 +117,41 @@ func releasesFor(args []string, drains []v1alpha1.NodeDrain) ([]*release, error)
 		}
 	}
 	for _, r := range all {
-		rest := slices.DeleteFunc(held(r.drain), func(node string) bool { return slices.Contains(r.nodes, node) })
+		rest := slices.DeleteFunc(slices.Clone(held[r]), func(node string) bool { return slices.Contains(r.nodes, node) })
 		// A drain that someone applied stays: were it deleted, the next apply would take the nodes again.
 		if r.whole = r.whole || len(r.nodes) > 0 && len(rest) == 0 && r.drain.Labels[managedByLabel] == managedByCLI; r.whole {
-			r.nodes = held(r.drain)
+			r.nodes = held[r]
 		}
 	}
 	return slices.DeleteFunc(all, func(r *release) bool { return !r.whole && len(r.nodes) == 0 }), nil
 }
 
-// held returns the nodes that a drain has or is waiting for.
-func held(drain *v1alpha1.NodeDrain) []string {
-	if drain.Spec.DryRun {
+// nodesOf returns a view of the nodes' metadata, which has their claims.
+func nodesOf(ctx context.Context, api client.Reader, drains []v1alpha1.NodeDrain) (*cluster.View, error) {
+	view := cluster.Of()
+	err := each(ctx, api, metadataOf(nodeKind), func(o client.Object) error {
+		view.Put(&corev1.Node{ObjectMeta: o.(*metav1.PartialObjectMetadata).ObjectMeta})
 		return nil
+	})
+	if apierrors.IsForbidden(err) {
+		return presumedNodes(drains), nil
 	}
-	var names []string
-	for _, node := range drain.Status.Nodes {
-		if node.Phase != v1alpha1.NodePhaseReleased && node.Phase != v1alpha1.NodePhaseDeleted {
-			names = append(names, node.Name)
+	return view, err
+}
+
+// presumedNodes are the nodes as the drains last reported them, for the editor role, which has no rights on nodes.
+func presumedNodes(drains []v1alpha1.NodeDrain) *cluster.View {
+	view := cluster.Of()
+	for _, drain := range drains {
+		for _, m := range drain.Status.Nodes {
+			if m.Phase != v1alpha1.NodePhaseReleased && m.Phase != v1alpha1.NodePhaseDeleted {
+				node := cmp.Or(view.Node(m.Name), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: m.Name, UID: m.UID}})
+				node, _ = claim.Hold(node, claim.Holder{UID: drain.UID, Stage: claim.Resting}) // Resting holders never clash.
+				view.Put(node)
+			}
 		}
 	}
-	if len(drain.Status.Nodes) == 0 {
-		for _, name := range drain.Spec.NodeNames {
-			names = append(names, string(name))
-		}
-	}
-	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(drain.Spec.ReleaseNodes, v1alpha1.NodeName(name)) })
+	return view
 }
 
 func (r *release) ask(ctx context.Context, api client.Client, out io.Writer) error {

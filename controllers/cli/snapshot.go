@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path"
 	"strings"
 	"sync"
 
@@ -32,6 +33,8 @@ const dumpCommand = "kubectl get nodes,pods,namespaces,services,deployments,repl
 type snapshot struct {
 	view     *cluster.View
 	policies []*v1alpha1.ScaleDownPolicy
+	// settings has, by namespace, the data of each ConfigMap in a dump that is named as the manager's is.
+	settings map[string]map[string]string
 
 	mutex sync.Mutex
 	count map[string]int
@@ -60,7 +63,7 @@ func sourceOf(cmd *cobra.Command) *source {
 }
 
 func (s *source) load(cmd *cobra.Command) (*snapshot, error) {
-	snap := &snapshot{view: cluster.Of(), count: map[string]int{}}
+	snap := &snapshot{view: cluster.Of(), count: map[string]int{}, settings: map[string]map[string]string{}}
 	if len(s.files) > 0 {
 		return snap, snap.read(s.files, cmd.InOrStdin(), cmd.ErrOrStderr())
 	}
@@ -127,6 +130,9 @@ func (s *snapshot) read(files []string, stdin io.Reader, warnings io.Writer) err
 
 func (s *snapshot) decode(m manifest) error {
 	kind := m.GroupVersionKind()
+	if kind == corev1.SchemeGroupVersion.WithKind("ConfigMap") && path.Base(m.name) == v1alpha1.ConfigMapName {
+		return s.decodeSettings(m)
+	}
 	if !snapshotKinds()[kind] {
 		// Skipping a budget of an older version would make nodes look free to go.
 		for known := range snapshotKinds() {
@@ -145,6 +151,17 @@ func (s *snapshot) decode(m manifest) error {
 		return fmt.Errorf("%s %s lacks a name or a uid, so it does not come from a cluster; dump it with kubectl get", m.Kind, m.name)
 	}
 	return s.add(m.Kind, object)
+}
+
+func (s *snapshot) decodeSettings(m manifest) error {
+	var settings corev1.ConfigMap
+	if err := utiljson.Unmarshal(m.text, &settings); err != nil {
+		return fmt.Errorf("%s %s: %w", m.Kind, m.name, err)
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.settings[settings.Namespace] = settings.Data
+	return nil
 }
 
 // gaps names the kinds that a dump seems to have left out.

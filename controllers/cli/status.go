@@ -95,7 +95,8 @@ func listAll(ctx context.Context, api client.Reader, out io.Writer, f format) er
 		add(&p, "scaledownpolicy", string(p.Status.Result), p.Status.ObservedGeneration, p.Status.Conditions)
 	}
 	for _, p := range remedies.Items {
-		add(&p, "remedypolicy", readyReason(p.Status.Conditions), p.Status.ObservedGeneration, p.Status.Conditions)
+		reason, _ := report.Summary(p.Status.Conditions)
+		add(&p, "remedypolicy", string(reason), p.Status.ObservedGeneration, p.Status.Conditions)
 	}
 	switch {
 	case f != "":

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/controllers/internal/cluster"
+	"github.com/sluice-operator/sluice/controllers/internal/drain"
 	"github.com/sluice-operator/sluice/controllers/internal/podrules"
 	"github.com/sluice-operator/sluice/controllers/internal/report"
 	"github.com/sluice-operator/sluice/controllers/internal/surplus"
@@ -22,6 +23,8 @@ type explanation struct {
 	Standing string `json:"standing"`
 	// Drains have the node, or wait for it.
 	Drains []membership `json:"drains,omitempty"`
+	// HeldBack is the setting, of those that span all drains, that would keep a new drain from starting.
+	HeldBack *blocker `json:"heldBack,omitempty"`
 	// Pods are what a drain with the defaults would do now. There are none while a drain has the node.
 	Pods      []podVerdict    `json:"pods,omitempty"`
 	ScaleDown []policyVerdict `json:"scaleDown"`
@@ -49,6 +52,7 @@ type policyVerdict struct {
 
 func whyCommand() *cobra.Command {
 	var f format
+	var namespace string
 	cmd := &cobra.Command{
 		Use:   "why NODE",
 		Short: "Say who holds a node, what a drain would do with its pods, and why it is not scaled down",
@@ -59,6 +63,7 @@ It only reads, and needs nothing installed in the cluster.`,
 	source := sourceOf(cmd)
 	cmd.ValidArgsFunction = source.completeNames(nodeKind)
 	formatFlag(cmd, &f)
+	cmd.Flags().StringVar(&namespace, "manager-namespace", v1alpha1.DefaultNamespace, "The namespace of the manager, and so of ConfigMap "+v1alpha1.ConfigMapName)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		snap, err := source.load(cmd)
 		if err != nil {
@@ -68,7 +73,11 @@ It only reads, and needs nothing installed in the cluster.`,
 		if node == nil {
 			return fmt.Errorf("there is no node %s", nodeName(args[0]))
 		}
-		e, err := explain(snap, node, time.Now())
+		config, err := source.settings(cmd, snap, namespace)
+		if err != nil {
+			return err
+		}
+		e, err := explain(snap, config, node, time.Now())
 		switch {
 		case err != nil:
 			return err
@@ -81,11 +90,11 @@ It only reads, and needs nothing installed in the cluster.`,
 	return cmd
 }
 
-func explain(snap *snapshot, node *corev1.Node, now time.Time) (*explanation, error) {
-	e := &explanation{Node: node.Name, Standing: standing(node)}
-	for _, drain := range cluster.Sorted(cluster.All[*v1alpha1.NodeDrain](snap.view)) {
-		if m := drain.Status.Member(node.Name); m.UID == node.UID && !drain.Spec.DryRun && m.Phase != v1alpha1.NodePhaseReleased {
-			e.Drains = append(e.Drains, membership{drain.Name, drain.Spec.Reason, m})
+func explain(snap *snapshot, config drain.Config, node *corev1.Node, now time.Time) (*explanation, error) {
+	e := &explanation{Node: node.Name, Standing: standing(node), HeldBack: heldBack(snap.view, config, node, now)}
+	for _, d := range cluster.Sorted(cluster.All[*v1alpha1.NodeDrain](snap.view)) {
+		if m := d.Status.Member(node.Name); m.UID == node.UID && !d.Spec.DryRun && m.Phase != v1alpha1.NodePhaseReleased {
+			e.Drains = append(e.Drains, membership{d.Name, d.Spec.Reason, m})
 		}
 	}
 	if len(e.Drains) == 0 || !node.Spec.Unschedulable {
@@ -132,7 +141,7 @@ func (e *explanation) print(w io.Writer) {
 	say(w, "Node %s %s.", e.Node, e.Standing)
 	for _, m := range e.Drains {
 		say(w, "")
-		say(w, "%s", joined(": ", fmt.Sprintf("In NodeDrain %s it is %s", m.Drain, m.Phase), nodeNote(m.NodeStatus)))
+		say(w, "%s", joined(": ", fmt.Sprintf("In NodeDrain %s it is %s", m.Drain, m.Phase), nodeNote(m.NodeStatus, false)))
 		if m.Why != "" {
 			say(w, "  Reason: %s", m.Why)
 		}
@@ -141,6 +150,10 @@ func (e *explanation) print(w io.Writer) {
 				say(w, "  %s", describePod(pod))
 			}
 		}
+	}
+	if e.HeldBack != nil {
+		say(w, "")
+		say(w, "A new drain would not start: %s", e.HeldBack.Message)
 	}
 	if len(e.Pods) > 0 {
 		say(w, "")
