@@ -184,9 +184,11 @@ var _ = Describe("Azure", func() {
 })
 
 var _ = Describe("GCE", func() {
+	var cloud *clouds.GCE
 	var r *rig
 	BeforeEach(func() {
-		r = newRig(clouds.NewGCE(false))
+		cloud = clouds.NewGCE(false)
+		r = newRig(cloud)
 		r.group("web", 0, "a", "b")
 	})
 
@@ -206,6 +208,14 @@ var _ = Describe("GCE", func() {
 		By("not taking that for the end of a later replacement")
 		r.began = r.began.Add(time.Minute)
 		Expect(r.provider().Inspect(ctx, r.doomed("a"), true)).To(ConsistOf(is(provider.Present)))
+	})
+
+	It("does not take an instance for recreated while reads still show the old one at rest", func() {
+		cloud.Lag(time.Hour)
+		Expect(r.delete(true, "a")).To(Succeed())
+		Expect(r.provider().Inspect(ctx, r.doomed("a"), true)).To(ConsistOf(is(provider.Deleting)))
+		r.finish(true, "a")
+		Expect(r.writes()).To(HaveLen(1))
 	})
 
 	It("takes no failed operation for a recreation, and tries again", func() {

@@ -75,11 +75,11 @@ type machine struct {
 	name  string
 	group *group
 	// serial makes the machine's ID.
-	serial  int
-	state   state
-	first   bool
-	created time.Time
-	// changed is when deletion was accepted.
+	serial           int
+	state            state
+	first            bool
+	created, started time.Time
+	// changed is when deletion or recreation was accepted.
 	changed time.Time
 }
 
@@ -177,7 +177,7 @@ func (f *fleet) Group(name string, minimum int, names ...string) ([]*corev1.Node
 }
 
 func (f *fleet) launch(g *group, name string) *machine {
-	m := &machine{name: name, group: g, serial: len(f.machines), created: time.Now()}
+	m := &machine{name: name, group: g, serial: len(f.machines), created: time.Now(), started: time.Now()}
 	f.machines = append(f.machines, m)
 	return m
 }
@@ -229,7 +229,7 @@ func (f *fleet) Lag(lag time.Duration) {
 }
 
 func (f *fleet) shown(m *machine) state {
-	if m.state == deleting && time.Since(m.changed) < f.lag {
+	if (m.state == deleting || m.state == recreating) && time.Since(m.changed) < f.lag {
 		return running
 	}
 	return m.state
@@ -237,7 +237,7 @@ func (f *fleet) shown(m *machine) state {
 
 // shownSize is a group's size with the deletions that reads do not show yet.
 func (f *fleet) shownSize(g *group) int {
-	return g.size + len(f.where(func(m *machine) bool { return m.group == g && m.state != f.shown(m) }))
+	return g.size + len(f.where(func(m *machine) bool { return m.group == g && m.state == deleting && f.shown(m) == running }))
 }
 
 func (m *machine) beginDeletion() {

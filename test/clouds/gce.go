@@ -72,7 +72,7 @@ func NewGCE(regional bool) *GCE {
 		"GET " + manager:                             g.getManager,
 		"POST " + manager + "/listManagedInstances":  g.listManaged,
 		"POST " + manager + "/deleteInstances":       g.change((*machine).beginDeletion),
-		"POST " + manager + "/recreateInstances":     g.change(func(m *machine) { m.state = recreating }),
+		"POST " + manager + "/recreateInstances":     g.change(func(m *machine) { m.state, m.changed = recreating, time.Now() }),
 	} {
 		method, path, _ := strings.Cut(pattern, " ")
 		write := method == http.MethodPost && !strings.HasSuffix(path, "listManagedInstances")
@@ -156,7 +156,7 @@ func (g *GCE) getInstance(w http.ResponseWriter, r *http.Request) {
 
 func (g *GCE) instance(m *machine) *compute.Instance {
 	return &compute.Instance{
-		Name: m.name, CreationTimestamp: m.created.Format(time.RFC3339Nano),
+		Name: m.name, CreationTimestamp: m.created.Format(time.RFC3339Nano), LastStartTimestamp: m.started.Format(time.RFC3339Nano),
 		Metadata: &compute.Metadata{Items: []*compute.MetadataItems{
 			{Key: "created-by", Value: new("projects/123456789/" + g.location + "/instanceGroupManagers/" + m.group.name)},
 		}},
@@ -205,7 +205,7 @@ func (g *GCE) change(schedule func(*machine)) http.HandlerFunc {
 		valid := slices.DeleteFunc(g.members(r.PathValue("group")), func(m *machine) bool {
 			return m.state == deleting || g.refuses(m.name) || !slices.Contains(request.Instances, g.pathOf(m))
 		})
-		operation := &compute.Operation{Status: "DONE", ClientOperationId: id}
+		operation := &compute.Operation{Status: "DONE", ClientOperationId: id, InsertTime: time.Now().Format(time.RFC3339Nano)}
 		if id != "" {
 			g.operations = append(g.operations, operation)
 		}

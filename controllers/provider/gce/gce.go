@@ -34,6 +34,7 @@ type instance struct {
 	provider.Case
 	project, zone, name string
 	group               group
+	started             time.Time
 	recreation
 }
 
@@ -99,7 +100,7 @@ func (p *Provider) list(ctx context.Context, batch []*instance) error {
 	}
 	listed := map[string]*compute.Instance{}
 	err := p.api.Instances.List(batch[0].project, batch[0].zone).Filter(fmt.Sprintf(`name eq "(%s)"`, strings.Join(names, "|"))).
-		Fields("nextPageToken", "items(name,creationTimestamp,metadata/items)").
+		Fields("nextPageToken", "items(name,creationTimestamp,lastStartTimestamp,metadata/items)").
 		Pages(ctx, func(page *compute.InstanceList) error {
 			for _, found := range page.Items {
 				listed[found.Name] = found
@@ -125,14 +126,20 @@ func (p *Provider) read(ctx context.Context, i *instance, found *compute.Instanc
 		i.State = provider.Gone
 		return nil
 	}
+	i.started = timeOf(found.LastStartTimestamp)
 	return p.join(i, found)
 }
 
 // superseded reports whether the instance is the one that its group made in place of ours, under the same name. A
 // recreated instance need not have a new creation time, so false proves nothing.
 func (i *instance) superseded(found *compute.Instance) bool {
-	created, _ := time.Parse(time.RFC3339, found.CreationTimestamp)
-	return i.SupersededBy(created)
+	return i.SupersededBy(timeOf(found.CreationTimestamp))
+}
+
+// timeOf returns the zero time for a field that the API left out.
+func timeOf(text string) time.Time {
+	t, _ := time.Parse(time.RFC3339, text)
+	return t
 }
 
 func (p *Provider) join(i *instance, found *compute.Instance) error {
@@ -182,9 +189,9 @@ func inspectGroup(ctx context.Context, members []*instance, replace bool) error 
 			provider.Fail(fmt.Errorf("%s made instance %s but no longer manages it", g, i.name), i)
 		case action == "DELETING", action == "RECREATING" && replace && !i.DeletingSince.IsZero():
 			i.State = provider.Deleting
-		case i.scheduled && (action == "NONE" || action == "VERIFYING"):
+		case i.recreated(action):
 			i.State = provider.Gone
-		case i.scheduled || i.pending:
+		case i.accepted:
 			i.State = provider.Deleting
 		case action == "NONE":
 			i.State = provider.Present

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"google.golang.org/api/compute/v1"
 )
@@ -17,8 +18,16 @@ const attemptDigits = 12
 // and its creation time. What the API does promise is that an operation carries its request's ID, that it is DONE
 // once the instance is flagged, and that the instance's action is RECREATING from then until the old one has ended.
 type recreation struct {
-	pending, scheduled bool
-	failures           int
+	// accepted is set while an operation has not failed, and flagged is when one that has succeeded was asked for.
+	accepted bool
+	flagged  time.Time
+	failures int
+}
+
+// recreated also wants a later start, in case the action is an old one. That alone would prove nothing: an instance
+// that merely restarted runs its pods again.
+func (i *instance) recreated(action string) bool {
+	return !i.flagged.IsZero() && i.started.After(i.flagged) && (action == "NONE" || action == "VERIFYING")
 }
 
 // requestStem starts the UUID of each request of one replacement. Any manager works out the same.
@@ -59,11 +68,11 @@ func readRecreations(ctx context.Context, members []*instance) error {
 func (r *recreation) add(operation *compute.Operation) {
 	switch {
 	case operation.Status != "DONE":
-		r.pending = true
+		r.accepted = true
 	case operation.Error != nil:
 		r.failures++
 	default:
-		r.scheduled = true
+		r.accepted, r.flagged = true, timeOf(operation.InsertTime)
 	}
 }
 
