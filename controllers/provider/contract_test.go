@@ -158,7 +158,7 @@ var _ = DescribeTableSubtree("The contract", func(start func() clouds.Cloud) {
 	}, Entry(nil, clouds.Stranger), Entry(nil, clouds.Revoked))
 
 	It("refuses a provider ID that is not its own, without stopping the other machines", func() {
-		machines := r.doomed("a", "b", "c", "d")
+		machines := append(r.queued("a", "b", "c"), r.doomed("d")...)
 		machines[0].ProviderID, machines[1].ProviderID = "", "kind://docker/kind/b"
 		machines[2].ProviderID += "/../\x1b[2J"
 		Expect(r.inspect(machines)).To(HaveExactElements(
