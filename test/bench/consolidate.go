@@ -155,9 +155,7 @@ func (s shrinkScenario) measure(ctx context.Context, b *bench, contender shrinke
 		fmt.Fprintf(os.Stderr, "Sluice was stopped at:\n%s", state)
 	}
 	if contender.name == sluiceDefaults {
-		why, _ := sb.Kubectl(ctx, "get", "events", "--field-selector=involvedObject.kind=ScaleDownPolicy", // It too only adds to the report.
-			"--output=jsonpath={range .items[*]}{.message}{'\\n'}{end}")
-		fmt.Fprint(os.Stderr, why)
+		explainPolicy(ctx, sb)
 	}
 	result, countErr := job.count(ctx, watcher)
 	result.finished, result.elapsed = finished, end.Sub(job.began)

@@ -64,6 +64,14 @@ func policyDone(ctx context.Context, j *shrinkJob) (bool, error) {
 	return policy.Status.Result == v1alpha1.ScaleDownNoNodeDeleted && policy.Status.RemovableCount == 0, err
 }
 
+// explainPolicy prints the rounds, the nodes that were given back, and why the others stay. It only adds to the
+// report, so its errors are dropped.
+func explainPolicy(ctx context.Context, sb *sandbox.Sandbox) {
+	events, _ := sb.Kubectl(ctx, "get", "events", "--field-selector=involvedObject.kind=ScaleDownPolicy", `--output=jsonpath={range .items[*]}{.message}{"\n"}{end}`)
+	reasons, _ := sb.Kubectl(ctx, "get", "scaledownpolicy", benchPolicy, "--output=jsonpath={.status.unremovableReasons}")
+	fmt.Fprintf(os.Stderr, "%sNodes stay for: %s\n", events, reasons)
+}
+
 var stallAfter = flag.Duration("stall-after", 30*time.Second, "how long without removing a node Cluster Autoscaler is taken to have ended")
 
 // prepareForAutoscaler makes nodes those of kwok's groups. Every contender gets the same nodes.

@@ -57,6 +57,7 @@ func (s *Simulator) LeavesSkewed(old, twin *corev1.Pod) (broken bool) {
 	if !hasHardSpread(twin) {
 		return false
 	}
+	defer s.forgetCensuses()
 	s.Try(func() bool {
 		s.Remove(twin)
 		m := s.member(twin)
