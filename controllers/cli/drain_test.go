@@ -25,6 +25,7 @@ var _ = DescribeTable("drain makes its NodeDrain",
 	Entry("from kubectl's flags", "a --force --delete-emptydir-data --ignore-daemonsets --grace-period=90 --pod-selector=app!=db --chunk-size=500 --timeout=5m", "drain-a",
 		`{action: Drain, nodeNames: [a], eviction: {barePods: Evict, localStorage: Evict, maxGracePeriod: 1m30s,
 		  podSelector: {matchExpressions: [{key: app, operator: NotIn, values: [db]}]}}}`),
+	Entry("with pods that go last", "a --evict-last=app=proxy", "drain-a", "{action: Drain, nodeNames: [a], eviction: {evictLast: {matchLabels: {app: proxy}}}}"),
 	Entry("with a selector whose terms all hold", "-l pool=Old_1,pool=b,!gpu --action=cordon --max-concurrent=20%", "cordon-nodes",
 		`{action: Cordon, maxConcurrent: 20%, nodeSelector: {matchLabels: {pool: Old_1},
 		  matchExpressions: [{key: gpu, operator: DoesNotExist}, {key: pool, operator: In, values: [b]}]}}`),
@@ -57,6 +58,16 @@ var _ = Describe("release", func() {
 })
 
 var _ = Describe("The display", func() {
+	It("gives a pod's cause once, whatever its wording, and all the causes that a dry run finds", func() {
+		node := v1alpha1.NodeStatus{Reason: v1alpha1.ReasonBarePod, Message: "held up", PodEvictionResults: []v1alpha1.PodEvictionResult{
+			{Outcome: v1alpha1.OutcomeBlocked, Reason: v1alpha1.ReasonBarePod, Message: "no controller"},
+		}}
+		Expect(nodeNote(node, false)).To(BeEmpty())
+		Expect(nodeNote(node, true)).To(Equal("held up"))
+		node.Reason = v1alpha1.ReasonLocalVolume
+		Expect(nodeNote(node, false)).To(Equal("held up"))
+	})
+
 	It("fits the window, puts trouble first, and erases just what it drew", func() {
 		drain := drainOf("d", v1alpha1.NodePhasePending)
 		for i := range 50 {

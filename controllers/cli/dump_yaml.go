@@ -82,6 +82,8 @@ func (d *yamlDocument) add(line []byte, n int) error {
 		return d.item.add(line, n)
 	case isBlank(content) || d.dash >= 0 && indent > d.dash:
 		return d.item.add(line, n)
+	case content[0] == '\t':
+		return fmt.Errorf("line %d is indented with a tab, and YAML takes only spaces", n)
 	default:
 		d.inItems = false
 		if err := d.endItem(); err != nil {

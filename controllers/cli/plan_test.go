@@ -103,11 +103,13 @@ var _ = Describe("plan -f", func() {
 		Entry("with a bad quantity, naming where", strings.Replace(dumpYAML, "cpu: 400m", "cpu: 0,4", 1), "line 100: Pod shop/debug"),
 		Entry("with a budget of another version", strings.Replace(dumpYAML, "policy/v1", "policy/v1beta1", 1), "only policy/v1"),
 		Entry("with a misspelt kind", strings.Replace(dumpYAML, "kind: Pod\n", "kind: pod\n", 1), `v1 has no kind "pod"`),
+		Entry("with a tab", strings.Replace(dumpYAML, "  kind: Node", "\tkind: Node", 1), "line 4 is indented with a tab"),
 		Entry("of manifests", strings.Replace(dumpYAML, "uid: node-a", "", 1), "does not come from a cluster"),
 	)
 
 	It("marks a node that is not ready", func() {
 		Expect(planOf(strings.Replace(dumpYAML, `status: "True"`, `status: "False"`, 1)).Out).To(ContainSubstring("a (not ready)"))
+		Expect(planOf(strings.Replace(dumpYAML, "type: Ready", "type: READY", 1)).Err).To(ContainSubstring("no Ready condition for node a"))
 	})
 
 	It("warns of the kinds that a dump seems to lack", func() {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -18,6 +19,7 @@ import (
 
 	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/controllers/internal/cluster"
+	"github.com/sluice-operator/sluice/controllers/internal/report"
 )
 
 // The largest cluster that is read: twice what Kubernetes supports.
@@ -124,6 +126,15 @@ func (s *snapshot) read(files []string, stdin io.Reader, warnings io.Writer) err
 	if gaps := s.gaps(); len(gaps) > 0 {
 		say(warnings, "warning: the dump has %s. If the cluster has them, the answer may be wrong; dump it with", strings.Join(gaps, ", "))
 		say(warnings, "  %s", dumpCommand)
+	}
+	var silent []string
+	for _, node := range cluster.Sorted(cluster.All[*corev1.Node](s.view)) {
+		if !slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady }) {
+			silent = append(silent, node.Name)
+		}
+	}
+	if len(silent) > 0 {
+		say(warnings, "warning: the dump has no Ready condition for node %s, which therefore counts as not ready", report.List(silent))
 	}
 	return nil
 }

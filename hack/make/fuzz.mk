@@ -9,6 +9,6 @@ fuzz: ## Run each fuzz target for FUZZTIME, in FUZZ_PACKAGES or wherever there a
 		for target in $$(cd $$dir && $(CURDIR)/bin/fuzz.test -test.list '^Fuzz'); do \
 			echo "$$dir $$target"; \
 			(cd $$dir && $(CURDIR)/bin/fuzz.test -test.run '^$$' -test.fuzz "^$$target\$$" -test.fuzztime $(FUZZTIME) \
-				-test.fuzzcachedir $(CURDIR)/bin/fuzz/$$dir $(ARGS)); \
+				-test.fuzzminimizetime 20x -test.fuzzcachedir $(CURDIR)/bin/fuzz/$$dir $(ARGS)); \
 		done; \
 	done

@@ -24,7 +24,7 @@ type laggingCloud interface {
 
 // owners start what owns a pool's machines. With none, the provider is NodeObject.
 var owners = []func() laggingCloud{
-	nil, nil, nil,
+	nil, nil, nil, nil, nil,
 	func() laggingCloud { return clouds.NewAWS() },
 	func() laggingCloud { return clouds.NewAzure(clouds.Uniform) },
 	func() laggingCloud { return clouds.NewGCE(true) },

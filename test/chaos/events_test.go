@@ -71,8 +71,8 @@ func (h *history) drain() string {
 	drain := h.pool.drain(fmt.Sprint("drain-", len(h.drains)), action, members...)
 	drain.Spec.MaxConcurrent = new(intstr.FromInt(1 + h.random.IntN(3)))
 	drain.Spec.OnFailure = pick(h, v1alpha1.OnFailureHold, v1alpha1.OnFailureRelease)
-	if action == v1alpha1.ActionDelete {
-		drain.Spec.Deletion.Atomic = h.random.IntN(4) == 0
+	if action == v1alpha1.ActionDelete && h.random.IntN(4) == 0 {
+		drain.Spec.Deletion.Atomic, drain.Spec.OnFailure = true, v1alpha1.OnFailureRelease
 	}
 	Expect(sb.Create(ctx, signed(drain))).To(Succeed())
 	h.drains = append(h.drains, drain.Name)

@@ -89,13 +89,15 @@ func (h *history) killAtWrite(event func()) string {
 	})
 	event()
 	// The wait starts again at each write, so that the kill is as deep into the work on a busy machine as on an idle one.
-	for waiting := true; waiting; {
+	// The first write may have to wait for the controllers of a new manager to start.
+	for patience := 3 * stepLength; patience > 0; {
 		select {
 		case <-wrote:
+			patience = stepLength
 		case <-trap.sprung:
-			waiting = false
-		case <-time.After(stepLength):
-			waiting = false
+			patience = 0
+		case <-time.After(patience):
+			patience = 0
 		}
 	}
 	if trap.disarm() {
@@ -204,10 +206,13 @@ func lease() *coordinationv1.Lease {
 }
 
 // expireLease spares a history the fifteen seconds that a dead leader's lease lasts, and waits for a new leader.
-func expireLease(start func()) {
+func expireLease(heir *sandbox.Manager) {
 	Expect(client.IgnoreNotFound(sb.Client.Delete(ctx, lease()))).To(Succeed())
-	start()
-	Eventually(sb.Client.Get).WithArguments(ctx, client.ObjectKeyFromObject(lease()), lease()).Should(Succeed())
+	Eventually(func() error {
+		// An heir that started while calls failed may have exited.
+		Expect(heir.Launch()).To(Succeed())
+		return sb.Client.Get(ctx, client.ObjectKeyFromObject(lease()), lease())
+	}).WithPolling(100 * time.Millisecond).Should(Succeed())
 }
 
 // electLeader swaps the lone manager for a leader and a standby, until the spec ends.
@@ -220,7 +225,9 @@ func (h *history) electLeader() {
 		return m
 	}
 	DeferCleanup(func() { manager = lone })
-	expireLease(func() { manager = start("first") })
+	Expect(client.IgnoreNotFound(sb.Client.Delete(ctx, lease()))).To(Succeed())
+	manager = start("first")
+	Eventually(sb.Client.Get).WithArguments(ctx, client.ObjectKeyFromObject(lease()), lease()).Should(Succeed())
 	h.standby = start("second")
 }
 
@@ -234,7 +241,7 @@ func (h *history) revive() {
 // replaceManager follows a kill. Where there is a standby it takes over, and the old leader becomes the standby.
 func (h *history) replaceManager() {
 	if h.standby != nil {
-		expireLease(func() { Expect(h.standby.Launch()).To(Succeed()) })
+		expireLease(h.standby)
 		manager, h.standby = h.standby, manager
 		Expect(h.standby.Launch()).To(Succeed())
 		h.tally.add(leaderChanges, 1)

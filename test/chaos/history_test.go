@@ -84,13 +84,36 @@ func (h *history) play() {
 // heal ends every fault and every pause. From here on, all drains must come to an end.
 func (h *history) heal() {
 	proxy.Reset()
-	for _, name := range h.dead {
-		Expect(client.IgnoreNotFound(sb.Kubelets.RecoverNode(ctx, name))).To(Succeed())
-	}
 	for _, drain := range drains() {
 		if drain.Spec.Paused {
 			Expect(editDrain(drain.Name, func(drain *v1alpha1.NodeDrain) { drain.Spec.Paused = false })).To(Succeed())
 		}
+	}
+	// In the other histories, the recovery races the replacement.
+	if h.random.IntN(4) > 0 {
+		h.awaitRemedy()
+	}
+	for _, name := range h.dead {
+		Expect(client.IgnoreNotFound(sb.Kubelets.RecoverNode(ctx, name))).To(Succeed())
+	}
+}
+
+// awaitRemedy gives a RemedyPolicy some time to replace the dead. It may have good reasons not to.
+func (h *history) awaitRemedy() {
+	for range 12 {
+		var policies v1alpha1.RemedyPolicyList
+		Expect(sb.Client.List(ctx, &policies)).To(Succeed())
+		if len(policies.Items) == 0 {
+			return
+		}
+		if listed := policies.Items[0].Status.Nodes; len(listed) > 0 && !slices.ContainsFunc(listed, func(node v1alpha1.RemedyNodeStatus) bool {
+			return node.Reason == v1alpha1.ReasonReplacing || node.Reason == v1alpha1.ReasonNotDownLong
+		}) {
+			GinkgoWriter.Printf("the RemedyPolicy says %+v\n", listed)
+			return
+		}
+		time.Sleep(500 * time.Millisecond)
+		h.revive()
 	}
 }
 
@@ -127,10 +150,13 @@ var _ = Describe("A random history", Label("histories"), func() {
 			h.play()
 			endKill := h.killAtCloud()
 			h.heal()
+			polls := 0
 			Eventually(func() []string {
 				h.revive()
-				collectPods()
-				h.tally.add(budgetsReopened, reopenBudgets())
+				if polls++; polls%3 == 1 {
+					collectPods()
+					h.tally.add(budgetsReopened, reopenBudgets())
+				}
 				return unfinished()
 			}).WithPolling(400*time.Millisecond).Should(BeEmpty(), "drains never deadlock")
 			endKill()

@@ -40,10 +40,14 @@ func standStill() (end func()) {
 		Expect(sb.Client.Get(ctx, client.ObjectKeyFromObject(drain), drain)).To(Succeed())
 		return drain.Status.Member(blockedNode).PodEvictionResults
 	}).Should(ConsistOf(HaveField("Reason", BeElementOf(v1alpha1.ReasonBarePod, v1alpha1.ReasonBudgetClosed))))
-	pod, mark, since := drain.Status.Member(blockedNode).PodEvictionResults[0].Name, sb.Mark(), time.Now()
+	// The block may be stored before the node's marks and conditions are.
+	Eventually(func() sandbox.Requests {
+		mark := sb.Mark()
+		time.Sleep(700 * time.Millisecond)
+		return must(sb.Requests(mark)).By(sandbox.ManagerUser).Writes()
+	}).Should(BeEmpty(), string(BlockedIsQuiet))
+	pod, mark := drain.Status.Member(blockedNode).PodEvictionResults[0].Name, sb.Mark()
 	return func() {
-		// The write that stored the block may reach the audit log after the mark.
-		requests := must(sb.Requests(mark)).Where(func(r sandbox.Request) bool { return r.Received.After(since) })
-		current.standstill = &Standstill{Drain: blockedDrain, Node: blockedNode, Pod: pod, Requests: requests}
+		current.standstill = &Standstill{Drain: blockedDrain, Node: blockedNode, Pod: pod, Requests: must(sb.Requests(mark))}
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -44,8 +46,20 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+const fewEvents = `apiVersion: apiserver.config.k8s.io/v1
+kind: AdmissionConfiguration
+plugins:
+- name: EventRateLimit
+  configuration: {apiVersion: eventratelimit.admission.k8s.io/v1alpha1, kind: Configuration, limits: [{type: User, qps: 1, burst: 1}]}
+`
+
 var _ = BeforeSuite(func() {
-	sb = must(sandbox.Start(ctx, sandbox.Options{Audit: true, APIServerArgs: []string{"--enable-priority-and-fairness=false"}}))
+	// The API server takes half of a history's CPU. Neither its queues nor stored Events bear on an invariant.
+	admission := filepath.Join(GinkgoT().TempDir(), "admission.yaml")
+	Expect(os.WriteFile(admission, []byte(fewEvents), 0o600)).To(Succeed())
+	sb = must(sandbox.Start(ctx, sandbox.Options{Audit: true, APIServerArgs: []string{
+		"--enable-priority-and-fairness=false", "--enable-admission-plugins=EventRateLimit", "--admission-control-config-file=" + admission,
+	}}))
 	DeferCleanup(sb.Stop)
 	Expect(sb.Install(ctx)).To(Succeed())
 	proxy = must(sb.StartProxy())

@@ -10,7 +10,9 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/test/sandbox"
 )
 
@@ -62,6 +64,15 @@ var _ = Describe("The CLI's plan and why", func() {
 		runCLI(0, "drain", "a", "--wait=false", "--reason=new disk")
 		Eventually(func() string { return string(runCLI(0, "why", "a").Out.Contents()) }).Should(
 			MatchRegexp(`(?s)held by NodeDrain drain-a.*Reason: new disk.*default/guarded-\S+ Waiting`))
+	})
+
+	It("say, as a drain does, that the settings hold it back", func() {
+		create(sandbox.Nodes("a", "b")...)
+		create(&corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{Namespace: sandbox.ManagerNamespace, Name: v1alpha1.ConfigMapName}, Data: map[string]string{"paused": "true"},
+		})
+		Expect(runCLI(0, "why", "a")).To(gbytes.Say("A new drain would not start: all drains are paused"))
+		drainNodes("a").says(v1alpha1.ReasonPaused, "all drains are paused")
 	})
 
 	It("need nothing installed, where the other commands say what is missing", func() {
