@@ -39,7 +39,7 @@ func standStill() (end func()) {
 	Eventually(func() []v1alpha1.PodEvictionResult {
 		Expect(sb.Client.Get(ctx, client.ObjectKeyFromObject(drain), drain)).To(Succeed())
 		return drain.Status.Member(blockedNode).PodEvictionResults
-	}).Should(ConsistOf(HaveField("Reason", BeElementOf(v1alpha1.ReasonBarePod, v1alpha1.ReasonBudgetClosed))))
+	}).WithPolling(300 * time.Millisecond).Should(ConsistOf(HaveField("Reason", BeElementOf(v1alpha1.ReasonBarePod, v1alpha1.ReasonBudgetClosed))))
 	// The block may be stored before the node's marks and conditions are.
 	Eventually(func() sandbox.Requests {
 		mark := sb.Mark()

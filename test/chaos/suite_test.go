@@ -100,7 +100,10 @@ func begin(objects ...client.Object) {
 	Expect(manager.Start(ctx)).To(Succeed())
 	Expect(manager.ClearLog()).To(Succeed())
 	current = recording{revision: must(sb.Revision(ctx)), mark: sb.Mark()}
-	Expect(sb.Run(ctx, objects...)).To(Succeed())
+	Expect(sb.Create(ctx, objects...)).To(Succeed())
+	// Settle polls fast, which on a busy machine takes CPU from what it waits for.
+	time.Sleep(time.Duration(len(objects)) * 40 * time.Millisecond)
+	Expect(sb.Settle(ctx, objects...)).To(Succeed())
 }
 
 func record() Record {

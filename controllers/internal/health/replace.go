@@ -1,17 +1,18 @@
 package health
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/sluice-operator/sluice/api/v1alpha1"
 	"github.com/sluice-operator/sluice/controllers/internal/cluster"
+	"github.com/sluice-operator/sluice/controllers/internal/report"
 	"github.com/sluice-operator/sluice/controllers/internal/timing"
 )
 
@@ -235,8 +236,6 @@ func beganDeletion(drain *v1alpha1.NodeDrain) bool {
 }
 
 func progress(drain *v1alpha1.NodeDrain) string {
-	if ready := meta.FindStatusCondition(drain.Status.Conditions, v1alpha1.ConditionReady); ready != nil {
-		return ready.Message
-	}
-	return "its drain is starting"
+	_, message := report.Summary(drain.Status.Conditions)
+	return cmp.Or(message, "its drain is starting")
 }
