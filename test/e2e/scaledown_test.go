@@ -224,6 +224,19 @@ var _ = Describe("A ScaleDownPolicy", func() {
 		Expect(evictionCalls()).To(BeEmpty())
 	})
 
+	It("starts no round in a blackout, though a window is open", func() {
+		run(smallNode("a").Obj(), keeperNode("keep"))
+		clock := func(d time.Duration) v1alpha1.TimeOfDay {
+			return v1alpha1.TimeOfDay(time.Now().UTC().Add(d).Format("15:04"))
+		}
+		policy := shrink("pool", v1alpha1.ActionDelete, func(s *shrinkSpec) {
+			s.Windows = []v1alpha1.Window{{Start: "00:00", End: "00:00"}, {Blackout: true, Start: clock(-time.Hour), End: clock(time.Hour)}}
+		})
+		policy.says(v1alpha1.ScaleDownNotTried, v1alpha1.ReasonOutsideWindow)
+		policy.change(func(s *shrinkSpec) { s.Windows = s.Windows[:1] })
+		Eventually(nodesLeft).Should(ConsistOf("keep"))
+	})
+
 	It("keeps its timers across a restart, and takes its soft taints away when it is turned off", func() {
 		run(append(sandbox.Nodes(sandbox.Names("node", 14)...), keeperNode("keep"))...)
 		policy := shrink("pool", v1alpha1.ActionDelete, oneEachRound, func(s *shrinkSpec) { s.UnneededFor, s.Cooldown.AfterScaleDown = "1h", "1h" })
@@ -234,6 +247,9 @@ var _ = Describe("A ScaleDownPolicy", func() {
 		Expect(manager.Restart(ctx)).To(Succeed())
 		policy.change(func(s *shrinkSpec) { s.UnneededFor = "1s" })
 		policy.says(v1alpha1.ScaleDownInCooldown, v1alpha1.ReasonCooldown)
+		for i := range timers {
+			timers[i].Reason = v1alpha1.ReasonCooldown
+		}
 		Expect(policy.status().UnneededNodes).To(And(HaveLen(13), HaveEach(BeElementOf(timers))))
 
 		// Only the status is left to remember the cooldown by.
