@@ -83,7 +83,7 @@ var _ = Describe("A spec past a limit", func() {
 			GinkgoWriter.Println(kind, "have", len(all), "bounds")
 			for _, e := range all {
 				Expect(offer(crd.Spec.Names.Kind, e.value)).To(MatchError(MatchRegexp(
-					`spec%s: [^\[]*(more than|at most|or equal to) %s\b`, regexp.QuoteMeta(e.path), e.limit)), "%s%s", kind, e.path)
+					`spec%s: [^,]*(more than|at most|or equal to) %s\b`, regexp.QuoteMeta(e.path), e.limit)), "%s%s", kind, e.path)
 			}
 		}
 	})
