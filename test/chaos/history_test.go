@@ -48,7 +48,7 @@ func (h *history) cluster() []client.Object {
 	}
 	disk := sandbox.Volume("disk").LocalTo(poolNodes[0])
 	web := somewhere(5)
-	return append(objects, managerOn(web[0]), disk.PV(), disk.PVC(), sandbox.DaemonSet("agent").Obj(),
+	return append(objects, managerOn(web[0]), disk.PV(), disk.PVC(), sandbox.DaemonSet("agent").NodeSelector("pool", poolName).Obj(),
 		sandbox.Deployment("web").On(web...).Obj(), sandbox.Budget("web").MaxUnavailable(1).Obj(),
 		sandbox.StatefulSet("db").On(somewhere(3)...).Obj(), sandbox.Budget("db").MinAvailable(2).Obj(),
 		sandbox.Deployment("guarded").On(somewhere(1)...).Obj(), sandbox.Budget("guarded").MinAvailable(1).Obj(),
