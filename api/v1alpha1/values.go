@@ -13,7 +13,7 @@ import (
 
 // Duration is a length of time in hours, minutes, seconds and milliseconds, such as 90s or 1h30m.
 // +kubebuilder:validation:MaxLength=32
-// +kubebuilder:validation:XValidation:rule=`self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')`,message="write a duration with a unit (h, m, s or ms), such as 90s or 1h30m"
+// +kubebuilder:validation:XValidation:rule=`self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')`,message="write a duration with a unit (h, m, s or ms) after at most five digits, such as 90s or 1h30m"
 type Duration string
 
 // DurationOf writes d as a Duration.

@@ -123,8 +123,8 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                   hookTimeout:
                     description: |-
@@ -133,8 +133,8 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                   loadBalancerDelay:
                     description: |-
@@ -143,8 +143,8 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                   localVolumes:
                     description: |-
@@ -199,8 +199,8 @@ spec:
                     x-kubernetes-validations:
                     - message: timeout must be above zero
                       rule: '!self.matches(''^[0.hms]+$'')'
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                   volumeDetachTimeout:
                     description: VolumeDetachTimeout is how long a drained node waits
@@ -208,8 +208,8 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                 required:
                 - provider
@@ -329,8 +329,8 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                   jobPods:
                     description: JobPods belong to a running Job. Absent means Evict,
@@ -370,8 +370,8 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                   maxPodsPerNode:
                     description: MaxPodsPerNode keeps a node that needs more evictions
@@ -463,8 +463,8 @@ spec:
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
-                          - message: write a duration with a unit (h, m, s or ms),
-                              such as 90s or 1h30m
+                          - message: write a duration with a unit (h, m, s or ms)
+                              after at most five digits, such as 90s or 1h30m
                             rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                         priority:
                           description: Priority is the lowest pod priority in the
@@ -495,8 +495,8 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                   returningPods:
                     description: |-
@@ -685,8 +685,8 @@ spec:
                 x-kubernetes-validations:
                 - message: nodeTimeout must be above zero
                   rule: '!self.matches(''^[0.hms]+$'')'
-                - message: write a duration with a unit (h, m, s or ms), such as 90s
-                    or 1h30m
+                - message: write a duration with a unit (h, m, s or ms) after at most
+                    five digits, such as 90s or 1h30m
                   rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
               onFailure:
                 description: |-

@@ -79,8 +79,8 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
+                        - message: write a duration with a unit (h, m, s or ms) after
+                            at most five digits, such as 90s or 1h30m
                           rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                       localVolumes:
                         description: |-
@@ -99,8 +99,8 @@ spec:
                         x-kubernetes-validations:
                         - message: timeout must be above zero
                           rule: '!self.matches(''^[0.hms]+$'')'
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
+                        - message: write a duration with a unit (h, m, s or ms) after
+                            at most five digits, such as 90s or 1h30m
                           rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                     type: object
                   eviction:
@@ -208,8 +208,8 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
+                        - message: write a duration with a unit (h, m, s or ms) after
+                            at most five digits, such as 90s or 1h30m
                           rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                       jobPods:
                         description: JobPods belong to a running Job. Absent means
@@ -249,8 +249,8 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
+                        - message: write a duration with a unit (h, m, s or ms) after
+                            at most five digits, such as 90s or 1h30m
                           rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                       maxPodsPerNode:
                         description: MaxPodsPerNode keeps a node that needs more evictions
@@ -343,7 +343,7 @@ spec:
                               type: string
                               x-kubernetes-validations:
                               - message: write a duration with a unit (h, m, s or
-                                  ms), such as 90s or 1h30m
+                                  ms) after at most five digits, such as 90s or 1h30m
                                 rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                             priority:
                               description: Priority is the lowest pod priority in
@@ -374,8 +374,8 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
+                        - message: write a duration with a unit (h, m, s or ms) after
+                            at most five digits, such as 90s or 1h30m
                           rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                       returningPods:
                         description: |-
@@ -465,8 +465,8 @@ spec:
                     x-kubernetes-validations:
                     - message: nodeTimeout must be above zero
                       rule: '!self.matches(''^[0.hms]+$'')'
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                 type: object
                 x-kubernetes-validations:
@@ -592,8 +592,8 @@ spec:
                     x-kubernetes-validations:
                     - message: backoff must be above zero
                       rule: '!self.matches(''^[0.hms]+$'')'
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                   maxAttempts:
                     description: |-
@@ -613,8 +613,8 @@ spec:
                 x-kubernetes-validations:
                 - message: replaceAfter must be above zero; remove it to replace nothing
                   rule: '!self.matches(''^[0.hms]+$'')'
-                - message: write a duration with a unit (h, m, s or ms), such as 90s
-                    or 1h30m
+                - message: write a duration with a unit (h, m, s or ms) after at most
+                    five digits, such as 90s or 1h30m
                   rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
               replaceRetryAfter:
                 description: ReplaceRetryAfter is the wait before a replacement that
@@ -624,8 +624,8 @@ spec:
                 x-kubernetes-validations:
                 - message: replaceRetryAfter must be above zero
                   rule: '!self.matches(''^[0.hms]+$'')'
-                - message: write a duration with a unit (h, m, s or ms), such as 90s
-                    or 1h30m
+                - message: write a duration with a unit (h, m, s or ms) after at most
+                    five digits, such as 90s or 1h30m
                   rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
               startupGrace:
                 description: |-
@@ -634,8 +634,8 @@ spec:
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
-                - message: write a duration with a unit (h, m, s or ms), such as 90s
-                    or 1h30m
+                - message: write a duration with a unit (h, m, s or ms) after at most
+                    five digits, such as 90s or 1h30m
                   rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
               syncPeriod:
                 description: |-
@@ -646,8 +646,8 @@ spec:
                 x-kubernetes-validations:
                 - message: syncPeriod must be above zero
                   rule: '!self.matches(''^[0.hms]+$'')'
-                - message: write a duration with a unit (h, m, s or ms), such as 90s
-                    or 1h30m
+                - message: write a duration with a unit (h, m, s or ms) after at most
+                    five digits, such as 90s or 1h30m
                   rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
             required:
             - nodeSelector

@@ -75,8 +75,8 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                   afterNodeAdded:
                     description: AfterNodeAdded is the pause after a node joins the
@@ -84,8 +84,8 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                   afterPodMoved:
                     description: AfterPodMoved is how long a node is left alone after
@@ -93,8 +93,8 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                   afterScaleDown:
                     description: AfterScaleDown is the pause after a round ends, and
@@ -102,8 +102,8 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                 type: object
               drain:
@@ -137,8 +137,8 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
+                        - message: write a duration with a unit (h, m, s or ms) after
+                            at most five digits, such as 90s or 1h30m
                           rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                       hookTimeout:
                         description: |-
@@ -147,8 +147,8 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
+                        - message: write a duration with a unit (h, m, s or ms) after
+                            at most five digits, such as 90s or 1h30m
                           rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                       loadBalancerDelay:
                         description: |-
@@ -157,8 +157,8 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
+                        - message: write a duration with a unit (h, m, s or ms) after
+                            at most five digits, such as 90s or 1h30m
                           rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                       localVolumes:
                         description: |-
@@ -204,8 +204,8 @@ spec:
                         x-kubernetes-validations:
                         - message: timeout must be above zero
                           rule: '!self.matches(''^[0.hms]+$'')'
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
+                        - message: write a duration with a unit (h, m, s or ms) after
+                            at most five digits, such as 90s or 1h30m
                           rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                       volumeDetachTimeout:
                         description: VolumeDetachTimeout is how long an emptied node
@@ -213,8 +213,8 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
+                        - message: write a duration with a unit (h, m, s or ms) after
+                            at most five digits, such as 90s or 1h30m
                           rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                     required:
                     - provider
@@ -326,8 +326,8 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
+                        - message: write a duration with a unit (h, m, s or ms) after
+                            at most five digits, such as 90s or 1h30m
                           rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                       jobPods:
                         description: JobPods belong to a running Job. Absent means
@@ -367,8 +367,8 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
+                        - message: write a duration with a unit (h, m, s or ms) after
+                            at most five digits, such as 90s or 1h30m
                           rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                       maxPodsPerNode:
                         description: MaxPodsPerNode keeps a node that needs more evictions
@@ -461,7 +461,7 @@ spec:
                               type: string
                               x-kubernetes-validations:
                               - message: write a duration with a unit (h, m, s or
-                                  ms), such as 90s or 1h30m
+                                  ms) after at most five digits, such as 90s or 1h30m
                                 rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                             priority:
                               description: Priority is the lowest pod priority in
@@ -492,8 +492,8 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
+                        - message: write a duration with a unit (h, m, s or ms) after
+                            at most five digits, such as 90s or 1h30m
                           rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                       returningPods:
                         description: |-
@@ -594,8 +594,8 @@ spec:
                     x-kubernetes-validations:
                     - message: nodeTimeout must be above zero
                       rule: '!self.matches(''^[0.hms]+$'')'
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                 type: object
                 x-kubernetes-validations:
@@ -775,8 +775,8 @@ spec:
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
-                - message: write a duration with a unit (h, m, s or ms), such as 90s
-                    or 1h30m
+                - message: write a duration with a unit (h, m, s or ms) after at most
+                    five digits, such as 90s or 1h30m
                   rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
               unreadyFor:
                 description: UnreadyFor is how long a node that is not ready must
@@ -784,8 +784,8 @@ spec:
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
-                - message: write a duration with a unit (h, m, s or ms), such as 90s
-                    or 1h30m
+                - message: write a duration with a unit (h, m, s or ms) after at most
+                    five digits, such as 90s or 1h30m
                   rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
               utilizationThreshold:
                 anyOf:

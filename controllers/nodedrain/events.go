@@ -60,19 +60,16 @@ func (r *reconciler) announce(before, after *v1alpha1.NodeDrain) {
 	}
 	if reason, message := obstacle(after); reason != "" && len(failures) == 0 {
 		if was, _ := obstacle(before); was != reason {
-			r.event(after, corev1.EventTypeWarning, reason, message)
+			r.event(after, corev1.EventTypeWarning, string(reason), message)
 		}
 	}
 }
 
 // obstacle returns what stalls a drain, or what it waits for that is unlikely to end by itself.
-func obstacle(d *v1alpha1.NodeDrain) (reason, message string) {
-	ready := meta.FindStatusCondition(d.Status.Conditions, v1alpha1.ConditionReady)
-	if ready == nil || d.Status.Phase.Finished() {
-		return "", ""
-	}
-	if meta.IsStatusConditionTrue(d.Status.Conditions, v1alpha1.ConditionStalled) || v1alpha1.Reason(ready.Reason).NeedsAttention() {
-		return ready.Reason, ready.Message
+func obstacle(d *v1alpha1.NodeDrain) (v1alpha1.Reason, string) {
+	reason, message := report.Summary(d.Status.Conditions)
+	if !d.Status.Phase.Finished() && (meta.IsStatusConditionTrue(d.Status.Conditions, v1alpha1.ConditionStalled) || reason.NeedsAttention()) {
+		return reason, message
 	}
 	return "", ""
 }

@@ -122,8 +122,8 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                   hookTimeout:
                     description: |-
@@ -132,8 +132,8 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                   loadBalancerDelay:
                     description: |-
@@ -142,8 +142,8 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                   localVolumes:
                     description: |-
@@ -198,8 +198,8 @@ spec:
                     x-kubernetes-validations:
                     - message: timeout must be above zero
                       rule: '!self.matches(''^[0.hms]+$'')'
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                   volumeDetachTimeout:
                     description: VolumeDetachTimeout is how long a drained node waits
@@ -207,8 +207,8 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                 required:
                 - provider
@@ -328,8 +328,8 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                   jobPods:
                     description: JobPods belong to a running Job. Absent means Evict,
@@ -369,8 +369,8 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                   maxPodsPerNode:
                     description: MaxPodsPerNode keeps a node that needs more evictions
@@ -462,8 +462,8 @@ spec:
                           maxLength: 32
                           type: string
                           x-kubernetes-validations:
-                          - message: write a duration with a unit (h, m, s or ms),
-                              such as 90s or 1h30m
+                          - message: write a duration with a unit (h, m, s or ms)
+                              after at most five digits, such as 90s or 1h30m
                             rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                         priority:
                           description: Priority is the lowest pod priority in the
@@ -494,8 +494,8 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                   returningPods:
                     description: |-
@@ -684,8 +684,8 @@ spec:
                 x-kubernetes-validations:
                 - message: nodeTimeout must be above zero
                   rule: '!self.matches(''^[0.hms]+$'')'
-                - message: write a duration with a unit (h, m, s or ms), such as 90s
-                    or 1h30m
+                - message: write a duration with a unit (h, m, s or ms) after at most
+                    five digits, such as 90s or 1h30m
                   rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
               onFailure:
                 description: |-

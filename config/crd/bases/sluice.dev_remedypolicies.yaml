@@ -78,8 +78,8 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
+                        - message: write a duration with a unit (h, m, s or ms) after
+                            at most five digits, such as 90s or 1h30m
                           rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                       localVolumes:
                         description: |-
@@ -98,8 +98,8 @@ spec:
                         x-kubernetes-validations:
                         - message: timeout must be above zero
                           rule: '!self.matches(''^[0.hms]+$'')'
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
+                        - message: write a duration with a unit (h, m, s or ms) after
+                            at most five digits, such as 90s or 1h30m
                           rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                     type: object
                   eviction:
@@ -207,8 +207,8 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
+                        - message: write a duration with a unit (h, m, s or ms) after
+                            at most five digits, such as 90s or 1h30m
                           rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                       jobPods:
                         description: JobPods belong to a running Job. Absent means
@@ -248,8 +248,8 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
+                        - message: write a duration with a unit (h, m, s or ms) after
+                            at most five digits, such as 90s or 1h30m
                           rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                       maxPodsPerNode:
                         description: MaxPodsPerNode keeps a node that needs more evictions
@@ -342,7 +342,7 @@ spec:
                               type: string
                               x-kubernetes-validations:
                               - message: write a duration with a unit (h, m, s or
-                                  ms), such as 90s or 1h30m
+                                  ms) after at most five digits, such as 90s or 1h30m
                                 rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                             priority:
                               description: Priority is the lowest pod priority in
@@ -373,8 +373,8 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
+                        - message: write a duration with a unit (h, m, s or ms) after
+                            at most five digits, such as 90s or 1h30m
                           rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                       returningPods:
                         description: |-
@@ -464,8 +464,8 @@ spec:
                     x-kubernetes-validations:
                     - message: nodeTimeout must be above zero
                       rule: '!self.matches(''^[0.hms]+$'')'
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                 type: object
                 x-kubernetes-validations:
@@ -591,8 +591,8 @@ spec:
                     x-kubernetes-validations:
                     - message: backoff must be above zero
                       rule: '!self.matches(''^[0.hms]+$'')'
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                   maxAttempts:
                     description: |-
@@ -612,8 +612,8 @@ spec:
                 x-kubernetes-validations:
                 - message: replaceAfter must be above zero; remove it to replace nothing
                   rule: '!self.matches(''^[0.hms]+$'')'
-                - message: write a duration with a unit (h, m, s or ms), such as 90s
-                    or 1h30m
+                - message: write a duration with a unit (h, m, s or ms) after at most
+                    five digits, such as 90s or 1h30m
                   rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
               replaceRetryAfter:
                 description: ReplaceRetryAfter is the wait before a replacement that
@@ -623,8 +623,8 @@ spec:
                 x-kubernetes-validations:
                 - message: replaceRetryAfter must be above zero
                   rule: '!self.matches(''^[0.hms]+$'')'
-                - message: write a duration with a unit (h, m, s or ms), such as 90s
-                    or 1h30m
+                - message: write a duration with a unit (h, m, s or ms) after at most
+                    five digits, such as 90s or 1h30m
                   rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
               startupGrace:
                 description: |-
@@ -633,8 +633,8 @@ spec:
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
-                - message: write a duration with a unit (h, m, s or ms), such as 90s
-                    or 1h30m
+                - message: write a duration with a unit (h, m, s or ms) after at most
+                    five digits, such as 90s or 1h30m
                   rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
               syncPeriod:
                 description: |-
@@ -645,8 +645,8 @@ spec:
                 x-kubernetes-validations:
                 - message: syncPeriod must be above zero
                   rule: '!self.matches(''^[0.hms]+$'')'
-                - message: write a duration with a unit (h, m, s or ms), such as 90s
-                    or 1h30m
+                - message: write a duration with a unit (h, m, s or ms) after at most
+                    five digits, such as 90s or 1h30m
                   rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
             required:
             - nodeSelector

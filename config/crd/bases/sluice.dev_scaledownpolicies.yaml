@@ -74,8 +74,8 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                   afterNodeAdded:
                     description: AfterNodeAdded is the pause after a node joins the
@@ -83,8 +83,8 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                   afterPodMoved:
                     description: AfterPodMoved is how long a node is left alone after
@@ -92,8 +92,8 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                   afterScaleDown:
                     description: AfterScaleDown is the pause after a round ends, and
@@ -101,8 +101,8 @@ spec:
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                 type: object
               drain:
@@ -136,8 +136,8 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
+                        - message: write a duration with a unit (h, m, s or ms) after
+                            at most five digits, such as 90s or 1h30m
                           rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                       hookTimeout:
                         description: |-
@@ -146,8 +146,8 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
+                        - message: write a duration with a unit (h, m, s or ms) after
+                            at most five digits, such as 90s or 1h30m
                           rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                       loadBalancerDelay:
                         description: |-
@@ -156,8 +156,8 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
+                        - message: write a duration with a unit (h, m, s or ms) after
+                            at most five digits, such as 90s or 1h30m
                           rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                       localVolumes:
                         description: |-
@@ -203,8 +203,8 @@ spec:
                         x-kubernetes-validations:
                         - message: timeout must be above zero
                           rule: '!self.matches(''^[0.hms]+$'')'
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
+                        - message: write a duration with a unit (h, m, s or ms) after
+                            at most five digits, such as 90s or 1h30m
                           rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                       volumeDetachTimeout:
                         description: VolumeDetachTimeout is how long an emptied node
@@ -212,8 +212,8 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
+                        - message: write a duration with a unit (h, m, s or ms) after
+                            at most five digits, such as 90s or 1h30m
                           rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                     required:
                     - provider
@@ -325,8 +325,8 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
+                        - message: write a duration with a unit (h, m, s or ms) after
+                            at most five digits, such as 90s or 1h30m
                           rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                       jobPods:
                         description: JobPods belong to a running Job. Absent means
@@ -366,8 +366,8 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
+                        - message: write a duration with a unit (h, m, s or ms) after
+                            at most five digits, such as 90s or 1h30m
                           rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                       maxPodsPerNode:
                         description: MaxPodsPerNode keeps a node that needs more evictions
@@ -460,7 +460,7 @@ spec:
                               type: string
                               x-kubernetes-validations:
                               - message: write a duration with a unit (h, m, s or
-                                  ms), such as 90s or 1h30m
+                                  ms) after at most five digits, such as 90s or 1h30m
                                 rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                             priority:
                               description: Priority is the lowest pod priority in
@@ -491,8 +491,8 @@ spec:
                         maxLength: 32
                         type: string
                         x-kubernetes-validations:
-                        - message: write a duration with a unit (h, m, s or ms), such
-                            as 90s or 1h30m
+                        - message: write a duration with a unit (h, m, s or ms) after
+                            at most five digits, such as 90s or 1h30m
                           rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                       returningPods:
                         description: |-
@@ -593,8 +593,8 @@ spec:
                     x-kubernetes-validations:
                     - message: nodeTimeout must be above zero
                       rule: '!self.matches(''^[0.hms]+$'')'
-                    - message: write a duration with a unit (h, m, s or ms), such
-                        as 90s or 1h30m
+                    - message: write a duration with a unit (h, m, s or ms) after
+                        at most five digits, such as 90s or 1h30m
                       rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
                 type: object
                 x-kubernetes-validations:
@@ -774,8 +774,8 @@ spec:
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
-                - message: write a duration with a unit (h, m, s or ms), such as 90s
-                    or 1h30m
+                - message: write a duration with a unit (h, m, s or ms) after at most
+                    five digits, such as 90s or 1h30m
                   rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
               unreadyFor:
                 description: UnreadyFor is how long a node that is not ready must
@@ -783,8 +783,8 @@ spec:
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
-                - message: write a duration with a unit (h, m, s or ms), such as 90s
-                    or 1h30m
+                - message: write a duration with a unit (h, m, s or ms) after at most
+                    five digits, such as 90s or 1h30m
                   rule: self.matches('^([0-9]{1,5}([.][0-9]{1,3})?(h|m|s|ms)){1,4}$')
               utilizationThreshold:
                 anyOf:

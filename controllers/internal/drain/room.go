@@ -66,7 +66,7 @@ func (p *pass) simulator() *placement.Simulator {
 // move places the replacements of the pods that have none yet, and returns the results of those that do not fit.
 func (r *room) move(pods []*corev1.Pod) map[types.UID]placement.Result {
 	misfits := map[types.UID]placement.Result{}
-	placement.HardestFirst(pods)
+	r.simulator.HardestFirst(pods)
 	for _, pod := range pods {
 		if r.moved[pod.UID] == nil {
 			r.simulator.Remove(pod)

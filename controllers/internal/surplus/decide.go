@@ -168,7 +168,7 @@ func (p *planner) recordPlan() {
 	s.UnneededNodes = head(s.UnneededNodes, v1alpha1.MaxUnneededNodes)
 	if p.spec.DryRun {
 		p.recordScaledDown(going)
-	} else if ready := meta.FindStatusCondition(s.Conditions, v1alpha1.ConditionReady); ready != nil && ready.Reason == string(v1alpha1.ReasonDryRun) {
+	} else if reason, _ := report.Summary(s.Conditions); reason == v1alpha1.ReasonDryRun {
 		s.ScaledDownNodes = nil
 	}
 	slices.SortStableFunc(staying, func(a, b *node) int { return min(len(b.Blockers), 1) - min(len(a.Blockers), 1) })
