@@ -34,6 +34,7 @@ func cacheOptions(namespace string) cache.Options {
 		NewInformer: func(api toolscache.ListerWatcher, kind runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
 			return newTrimmingInformer(&sharer, api, kind, resync, indexers)
 		},
+		DefaultTransform: func(item any) (any, error) { return cluster.Compact(item.(cluster.Object)), nil },
 		ByObject: map[client.Object]cache.ByObject{
 			&corev1.ConfigMap{}: {
 				Namespaces: map[string]cache.Config{namespace: {}},

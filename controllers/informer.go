@@ -3,6 +3,7 @@ package controllers
 import (
 	"context"
 	"errors"
+	"reflect"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -83,12 +84,18 @@ func (in *intake) admit(event watch.Event) watch.Event {
 	if event.Type == watch.Added {
 		// After a watch has expired every object comes again, and the old ones stay until the last has come.
 		item, _, _ := in.store.Get(object)
-		if held, ok := item.(cluster.Object); ok && held.GetUID() == object.GetUID() && held.GetResourceVersion() == object.GetResourceVersion() {
+		if held, ok := item.(cluster.Object); ok && standsFor(held, object) {
 			return watch.Event{Type: watch.Added, Object: held}
 		}
 	}
 	in.sharer.Trim(object)
 	return event
+}
+
+// standsFor is false for an object that is held in a compact type, since the informer takes only the API's own.
+func standsFor(held, object cluster.Object) bool {
+	return held.GetUID() == object.GetUID() && held.GetResourceVersion() == object.GetResourceVersion() &&
+		reflect.TypeOf(held) == reflect.TypeOf(object)
 }
 
 // trimmedWatch stands in for watch.Filter, whose goroutine never ends if it is stopped with an event in hand.

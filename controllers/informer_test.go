@@ -7,6 +7,7 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -113,4 +114,12 @@ func TestAListThatExpiresIsNotTakenInPart(t *testing.T) {
 		WatchFuncWithContext: watchWithoutStreaming,
 	})
 	g.Eventually(store.Len).Should(Equal(2))
+}
+
+func TestACompactObjectIsNotHandedBackToTheInformer(t *testing.T) {
+	set := &appsv1.ReplicaSet{ObjectMeta: metav1.ObjectMeta{Name: "web", UID: "web", ResourceVersion: "1"}}
+	in := intake{sharer: &cluster.Sharer{}, store: toolscache.NewStore(toolscache.MetaNamespaceKeyFunc)}
+	g := NewWithT(t)
+	g.Expect(in.store.Add(cluster.Compact(set))).To(Succeed())
+	g.Expect(in.admit(watch.Event{Type: watch.Added, Object: set}).Object).To(BeIdenticalTo(set))
 }

@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	garbageAllowance = 16 << 20
-	leastGCPercent   = 15
+	garbageAllowance = 12 << 20
+	leastGCPercent   = 12
 	mostGCPercent    = 100
 )
 

@@ -36,7 +36,7 @@ type View struct {
 }
 
 // Over returns a view of the stores that open gives for each kind. A store must come with the indexers asked for,
-// and with the usual one by namespace.
+// and with the usual one by namespace, and must hold its objects as Compact gives them.
 func Over(open func(kind Object, indexers cache.Indexers) (Store, error)) (*View, error) {
 	v := &View{stores: map[reflect.Type]Store{}}
 	for _, kind := range Kinds() {
@@ -44,7 +44,7 @@ func Over(open func(kind Object, indexers cache.Indexers) (Store, error)) (*View
 		if err != nil {
 			return nil, err
 		}
-		v.stores[reflect.TypeOf(kind)] = store
+		v.stores[heldAs(kind)] = store
 	}
 	return v, nil
 }
@@ -66,17 +66,19 @@ func (s memoryStore) Len() int { return len(s.List()) }
 // Put trims objects in place and adds them to a view made by Of. It ignores kinds that no decision reads.
 func (v *View) Put(objects ...Object) {
 	for _, object := range objects {
-		if store, ok := v.stores[reflect.TypeOf(object)]; ok {
+		if store, ok := v.stores[heldAs(object)]; ok {
 			Trim(object)
-			_ = store.Add(object) // Only an object without metadata is refused.
+			_ = store.Add(Compact(object)) // Only an object without metadata is refused.
 		}
 	}
 }
 
 // Remove takes an object out of a view made by Of.
-func (v *View) Remove(object Object) { _ = v.stores[reflect.TypeOf(object)].Delete(object) }
+func (v *View) Remove(object Object) { _ = v.stores[heldAs(object)].Delete(object) }
 
-// Kinds returns an empty object of each kind that a view holds.
+func heldAs(object Object) reflect.Type { return reflect.TypeOf(Compact(object)) }
+
+// Kinds returns an empty API object of each kind that a view holds. Ask a view for the type that Compact gives it.
 func Kinds() []Object {
 	return []Object{
 		&corev1.Node{}, &corev1.Pod{}, &corev1.Namespace{}, &corev1.Service{},
@@ -124,8 +126,8 @@ func (v *View) ReleasedPods() []*corev1.Pod { return indexed[*corev1.Pod](v, byM
 func (v *View) ClaimedNodes() []*corev1.Node { return indexed[*corev1.Node](v, byMark, marked) }
 
 // ReplicaSetsOf returns the ReplicaSets that the object with this UID controls.
-func (v *View) ReplicaSetsOf(owner types.UID) []*appsv1.ReplicaSet {
-	return indexed[*appsv1.ReplicaSet](v, byOwner, string(owner))
+func (v *View) ReplicaSetsOf(owner types.UID) []*ReplicaSet {
+	return indexed[*ReplicaSet](v, byOwner, string(owner))
 }
 
 // AttachmentsOn returns the VolumeAttachments of a node.

@@ -19,7 +19,7 @@ func Arriving(v *cluster.View, evicted func(*corev1.Pod) bool) []*corev1.Pod {
 	pods := slices.DeleteFunc(v.PodsOn(""), func(pod *corev1.Pod) bool {
 		return leaving(pod) || cluster.Finished(pod) || cluster.Daemon(pod) || len(pod.Spec.SchedulingGates) > 0
 	})
-	for _, set := range cluster.All[*appsv1.ReplicaSet](v) {
+	for _, set := range cluster.All[*cluster.ReplicaSet](v) {
 		pods = append(pods, missingFrom(v, set, leaving)...)
 	}
 	// Other controllers may wait until the old pod is gone, as a StatefulSet does.
@@ -38,7 +38,7 @@ func Arriving(v *cluster.View, evicted func(*corev1.Pod) bool) []*corev1.Pod {
 }
 
 // missingFrom returns copies of one of a ReplicaSet's pods, as many as it is short of.
-func missingFrom(v *cluster.View, set *appsv1.ReplicaSet, leaving func(*corev1.Pod) bool) []*corev1.Pod {
+func missingFrom(v *cluster.View, set *cluster.ReplicaSet, leaving func(*corev1.Pod) bool) []*corev1.Pod {
 	missing := int(ptr.Deref(set.Spec.Replicas, 1))
 	refused := slices.ContainsFunc(set.Status.Conditions, func(c appsv1.ReplicaSetCondition) bool {
 		return c.Type == appsv1.ReplicaSetReplicaFailure && c.Status == corev1.ConditionTrue

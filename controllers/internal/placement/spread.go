@@ -109,7 +109,7 @@ func (s *Simulator) ownerSelector(pod *corev1.Pod) *metav1.LabelSelector {
 	switch owner := cluster.Owner(pod); {
 	case owner == nil:
 	case owner.Kind == "ReplicaSet":
-		if set := cluster.Get[*appsv1.ReplicaSet](s.view, pod.Namespace, owner.Name); set != nil {
+		if set := cluster.Get[*cluster.ReplicaSet](s.view, pod.Namespace, owner.Name); set != nil {
 			return set.Spec.Selector
 		}
 	case owner.Kind == "StatefulSet":

@@ -117,14 +117,14 @@ func TestAnUnansweredReleaseIsTriedAgain(t *testing.T) {
 
 func TestAPodThatItsReplicaSetIsAboutToDeleteIsNoStandIn(t *testing.T) {
 	g, view := NewWithT(t), world(sandbox.Deployment("web").On("a", "b").Obj())
-	cluster.All[*appsv1.ReplicaSet](view)[0].Spec.Replicas = new(int32(1))
-	cluster.All[*appsv1.Deployment](view)[0].Spec.Replicas = new(int32(1))
+	cluster.All[*cluster.ReplicaSet](view)[0].Spec.Replicas = new(int32(1))
+	cluster.All[*cluster.Deployment](view)[0].Spec.Replicas = new(int32(1))
 	g.Expect(judge(g, view, spec{}).Turn(view.PodsOn("a")[0]).Action).To(Equal(Wait))
 }
 
 func TestAReleasedPodWaitsForMinReadySeconds(t *testing.T) {
 	g, view := NewWithT(t), world(sandbox.Deployment("web").On("a", "b").Obj())
-	deployment := cluster.All[*appsv1.Deployment](view)[0]
+	deployment := cluster.All[*cluster.Deployment](view)[0]
 	deployment.Spec.Replicas, deployment.Spec.MinReadySeconds = new(int32(1)), 30
 	released := claim.ReleasePod(view.PodsOn("a")[0], &metav1.ObjectMeta{})
 	view.Put(released)
@@ -137,7 +137,7 @@ func TestAReleasedPodWaitsForMinReadySeconds(t *testing.T) {
 // surged returns a view in which the pod on node a has been released, from a Deployment that has its replacement.
 func surged(objects ...client.Object) (*cluster.View, *corev1.Pod) {
 	view := world(objects...)
-	*cluster.All[*appsv1.Deployment](view)[0].Spec.Replicas--
+	*cluster.All[*cluster.Deployment](view)[0].Spec.Replicas--
 	released := claim.ReleasePod(view.PodsOn("a")[0], &metav1.ObjectMeta{})
 	view.Put(released)
 	return view, released

@@ -18,8 +18,8 @@ import (
 type workload struct {
 	owner      metav1.OwnerReference
 	namespace  string
-	deployment *appsv1.Deployment
-	sets       []*appsv1.ReplicaSet
+	deployment *cluster.Deployment
+	sets       []*cluster.ReplicaSet
 	// pods are neither finished nor stopping.
 	pods []*corev1.Pod
 	// desired is the replica count. For a controller that Sluice cannot read it is the pods seen lately.
@@ -38,7 +38,7 @@ func (j *Judge) workloadOf(pod *corev1.Pod) *workload {
 	if owner == nil || isJob(pod) || cluster.Daemon(pod) {
 		return nil
 	}
-	set := owned[*appsv1.ReplicaSet](j.view, pod.Namespace, owner)
+	set := owned[*cluster.ReplicaSet](j.view, pod.Namespace, owner)
 	if set != nil {
 		if above := metav1.GetControllerOfNoCopy(set); above != nil {
 			owner = above
@@ -72,7 +72,7 @@ func (j *Judge) count(w *workload) {
 		w.desired += replicas(set, set.Spec.Replicas)
 		j.gather(w, set.UID, replicas(set, set.Spec.Replicas))
 	}
-	if w.deployment = owned[*appsv1.Deployment](j.view, w.namespace, &w.owner); w.deployment != nil {
+	if w.deployment = owned[*cluster.Deployment](j.view, w.namespace, &w.owner); w.deployment != nil {
 		w.desired = replicas(w.deployment, w.deployment.Spec.Replicas)
 	}
 	if set := owned[*appsv1.StatefulSet](j.view, w.namespace, &w.owner); set != nil {
