@@ -29,7 +29,7 @@ type Move struct {
 	At                  time.Time
 	// Evicted is false for a pod that was deleted.
 	Evicted bool
-	// Repeat marks a pod that was itself made during the watch.
+	// Repeat marks a pod that was itself made during the watch, unless it is among the first of a new workload.
 	Repeat bool
 }
 
@@ -57,7 +57,9 @@ type Watcher struct {
 	mutex           sync.Mutex
 	pods, endpoints *lights
 	original, moved sets.Set[types.UID]
-	moves           []Move
+	// established are the workloads that were there at the start, or have had a move.
+	established sets.Set[string]
+	moves       []Move
 	// bound has the node of each pod that counts, and lastLeft when a node last lost one.
 	bound    map[types.UID]string
 	lastLeft map[string]time.Time
@@ -119,11 +121,13 @@ func (s *Sandbox) Watch(ctx context.Context) (*Watcher, error) {
 	background, stop := context.WithCancel(s.ctx)
 	w := &Watcher{
 		Stop: stop, client: s.Client, pods: newLights(), endpoints: newLights(),
-		original: sets.New[types.UID](), moved: sets.New[types.UID](), bound: map[types.UID]string{}, lastLeft: map[string]time.Time{},
+		established: sets.New[string](),
+		original:    sets.New[types.UID](), moved: sets.New[types.UID](), bound: map[types.UID]string{}, lastLeft: map[string]time.Time{},
 	}
 	pods, err := s.Pods(ctx)
 	for _, pod := range pods {
 		w.original.Insert(pod.UID)
+		w.established.Insert(workloadOf(pod))
 	}
 	factory := informers.NewSharedInformerFactoryWithOptions(s.Kubelets.api, 0, informers.WithTransform(dropManagedFields))
 	_, podsErr := factory.Core().V1().Pods().Informer().AddEventHandler(handler(
@@ -142,10 +146,17 @@ func (s *Sandbox) Watch(ctx context.Context) (*Watcher, error) {
 	return w, nil
 }
 
+func workloadOf(pod *corev1.Pod) string {
+	return pod.Namespace + "/" + cmp.Or(pod.Labels[AppLabel], pod.Name)
+}
+
 func (w *Watcher) seePod(pod *corev1.Pod, exists bool) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	workload := pod.Namespace + "/" + cmp.Or(pod.Labels[AppLabel], pod.Name)
+	workload := workloadOf(pod)
+	if !w.established.Has(workload) {
+		w.original.Insert(pod.UID)
+	}
 	owner := metav1.GetControllerOfNoCopy(pod)
 	counts := pod.Spec.NodeName != "" && (owner == nil || owner.Kind != "DaemonSet")
 	w.pods.set(workload, pod, counts && Serving(pod), exists)
@@ -160,6 +171,7 @@ func (w *Watcher) seePod(pod *corev1.Pod, exists bool) {
 	}
 	if (!exists || pod.DeletionTimestamp != nil) && !w.moved.Has(pod.UID) {
 		w.moved.Insert(pod.UID)
+		w.established.Insert(workload)
 		w.moves = append(w.moves, Move{
 			Workload: workload, Pod: pod.Name, Node: pod.Spec.NodeName, At: time.Now(), Evicted: Evicted(pod), Repeat: !w.original.Has(pod.UID),
 		})
