@@ -78,7 +78,7 @@ func (v *View) Remove(object Object) { _ = v.stores[heldAs(object)].Delete(objec
 
 func heldAs(object Object) reflect.Type { return reflect.TypeOf(Compact(object)) }
 
-// Kinds returns an empty API object of each kind that a view holds. Ask a view for the type that Compact gives it.
+// Kinds returns an empty API object of each kind that a view holds.
 func Kinds() []Object {
 	return []Object{
 		&corev1.Node{}, &corev1.Pod{}, &corev1.Namespace{}, &corev1.Service{},
@@ -89,22 +89,30 @@ func Kinds() []Object {
 	}
 }
 
+// Held are the types in which a view holds its kinds.
+type Held interface {
+	Object
+	*corev1.Node | *corev1.Pod | *corev1.Namespace | *corev1.Service | *corev1.PersistentVolume | *corev1.PersistentVolumeClaim |
+		*Deployment | *ReplicaSet | *appsv1.StatefulSet | *policyv1.PodDisruptionBudget |
+		*storagev1.CSINode | *storagev1.StorageClass | *storagev1.VolumeAttachment | *v1alpha1.NodeDrain | *v1alpha1.ScaleDownPolicy
+}
+
 // Get returns the object with this name, or nil. The namespace is empty for a cluster-scoped kind.
-func Get[T Object](v *View, namespace, name string) T {
+func Get[T Held](v *View, namespace, name string) T {
 	item, _, _ := storeOf[T](v).GetByKey(cache.NewObjectName(namespace, name).String())
 	object, _ := item.(T)
 	return object
 }
 
 // All returns every object of a kind.
-func All[T Object](v *View) []T { return typed[T](storeOf[T](v).List()) }
+func All[T Held](v *View) []T { return typed[T](storeOf[T](v).List()) }
 
 // Count returns how many objects of a kind there are. In the manager it takes constant time, and may trail All by the
 // events that are still being delivered.
-func Count[T Object](v *View) int { return storeOf[T](v).Len() }
+func Count[T Held](v *View) int { return storeOf[T](v).Len() }
 
 // In returns the objects of a kind in one namespace.
-func In[T Object](v *View, namespace string) []T {
+func In[T Held](v *View, namespace string) []T {
 	return indexed[T](v, cache.NamespaceIndex, namespace)
 }
 
@@ -135,9 +143,9 @@ func (v *View) AttachmentsOn(node string) []*storagev1.VolumeAttachment {
 	return indexed[*storagev1.VolumeAttachment](v, byNode, node)
 }
 
-func storeOf[T Object](v *View) Store { return v.stores[reflect.TypeFor[T]()] }
+func storeOf[T Held](v *View) Store { return v.stores[reflect.TypeFor[T]()] }
 
-func indexed[T Object](v *View, index, value string) []T {
+func indexed[T Held](v *View, index, value string) []T {
 	items, _ := storeOf[T](v).ByIndex(index, value) // Over made sure that the index exists.
 	return typed[T](items)
 }

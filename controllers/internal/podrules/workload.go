@@ -56,15 +56,11 @@ func (j *Judge) workloadOf(pod *corev1.Pod) *workload {
 	return w
 }
 
-func owned[T interface {
-	cluster.Object
-	comparable
-}](view *cluster.View, namespace string, ref *metav1.OwnerReference) T {
-	var none T
-	if object := cluster.Get[T](view, namespace, ref.Name); object != none && object.GetUID() == ref.UID {
+func owned[T cluster.Held](view *cluster.View, namespace string, ref *metav1.OwnerReference) T {
+	if object := cluster.Get[T](view, namespace, ref.Name); object != nil && object.GetUID() == ref.UID {
 		return object
 	}
-	return none
+	return nil
 }
 
 func (j *Judge) count(w *workload) {
