@@ -86,6 +86,18 @@ func (s *Sandbox) Mark() AuditMark {
 	return AuditMark(info.Size())
 }
 
+// dropTornAuditLine removes what a killed API server left half written, which the next would carry on from.
+func (s *Sandbox) dropTornAuditLine() error {
+	if !s.options.Audit {
+		return nil
+	}
+	log, err := os.ReadFile(s.path(auditLog))
+	if err != nil {
+		return err
+	}
+	return os.Truncate(s.path(auditLog), int64(bytes.LastIndexByte(log, '\n')+1))
+}
+
 // Requests returns what was answered since a mark. It needs Options.Audit.
 func (s *Sandbox) Requests(since AuditMark) (Requests, error) {
 	file, err := os.Open(s.path(auditLog))

@@ -87,6 +87,9 @@ func (s *Sandbox) runAPIServer(ctx context.Context, args []string) (err error) {
 // RestartAPIServer kills the API server and returns once a new one serves at the same address.
 func (s *Sandbox) RestartAPIServer(ctx context.Context) error {
 	s.apiServer.kill()
+	if err := s.dropTornAuditLine(); err != nil {
+		return err
+	}
 	return s.runAPIServer(ctx, s.apiServer.cmd.Args[1:])
 }
 
