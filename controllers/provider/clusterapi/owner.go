@@ -167,11 +167,18 @@ func (p *Provider) fence(ctx context.Context, o *owner) error {
 // and have pods again, and the MachineSet could take one of them in place of ours. A drain that still wants one marks
 // it again.
 func (p *Provider) clearOldMarks(ctx context.Context, o *owner) error {
-	for _, machine := range o.machines {
-		if machine.DeletionTimestamp == nil && !o.counted[machine.UID] {
-			if err := p.mark(ctx, machine, nil); err != nil {
-				return err
-			}
+	old := slices.DeleteFunc(slices.Clone(o.machines), func(machine *clusterv1.Machine) bool {
+		return !ours(machine) || machine.DeletionTimestamp != nil || o.counted[machine.UID]
+	})
+	if len(old) == 0 {
+		return nil
+	}
+	if err := p.fence(ctx, o); err != nil {
+		return err
+	}
+	for _, machine := range old {
+		if err := p.mark(ctx, machine, nil); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -88,7 +88,7 @@ func (g *guard) Inspect(ctx context.Context, machines []provider.Machine, replac
 		reports[i].Err = err
 	}
 	if g.ledger != nil {
-		g.ledger.see(machines, reports)
+		g.ledger.see(machines, reports, replace)
 	}
 	return reports
 }

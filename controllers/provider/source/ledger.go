@@ -2,6 +2,7 @@ package source
 
 import (
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -65,20 +66,26 @@ func (l *ledger) prepare(machines []provider.Machine, replace bool) []provider.M
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	maps.DeleteFunc(l.entries, func(_ string, e *entry) bool { return time.Since(e.asked) >= entryLasts })
-	var batch []provider.Machine
+	var again, fresh []provider.Machine
 	due := map[*entry]bool{}
 	for _, machine := range machines {
 		e := l.entryOf(machine, replace)
 		if !due[e] && time.Since(e.asked) >= l.settle {
 			machine.Untried, due[e] = !e.tried, true
-			batch = append(batch, machine)
+			if e.counts() {
+				again = append(again, machine)
+			} else {
+				fresh = append(fresh, machine)
+			}
 		}
 	}
+	// What a group can spare goes first to the machines that may have taken it already.
+	batch := slices.Concat(again, fresh)
 	if replace || len(batch) == 0 {
 		return batch
 	}
 	for _, e := range l.entries {
-		if !due[e] && time.Since(e.unseen) < longestLag {
+		if !due[e] && e.counts() {
 			other := e.machine
 			other.CountOnly = true
 			batch = append(batch, other)
@@ -101,6 +108,9 @@ func (l *ledger) entryOf(machine provider.Machine, replace bool) *entry {
 	return e
 }
 
+// counts reports whether the deletion may have shrunk its group without reads showing it.
+func (e *entry) counts() bool { return time.Since(e.unseen) < longestLag }
+
 func (e *entry) note(at time.Time, answer error, replace bool) {
 	e.asked, e.err = at, answer
 	if provider.Refused(answer) {
@@ -111,13 +121,16 @@ func (e *entry) note(at time.Time, answer error, replace bool) {
 	}
 }
 
-// see notes the deletions that reads have caught up with.
-func (l *ledger) see(machines []provider.Machine, reports []provider.Report) {
+// see notes the deletions that reads have caught up with, and those of the last manager that they have not.
+func (l *ledger) see(machines []provider.Machine, reports []provider.Report, replace bool) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	for i, machine := range machines {
-		if e := l.entries[machine.ProviderID]; e != nil && reports[i].Leaving() {
+		switch e := l.entries[machine.ProviderID]; {
+		case e != nil && reports[i].Leaving():
 			e.unseen = time.Time{}
+		case e == nil && !reports[i].Leaving() && !machine.DeletingSince.IsZero():
+			l.entryOf(machine, replace)
 		}
 	}
 }
