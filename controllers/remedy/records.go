@@ -88,9 +88,7 @@ func (r *recordReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctr
 		// The cache is behind, or someone has removed the label by which it finds the record.
 		err = r.mirror(ctx, r.Records.home.GetAPIReader(), req.Name, node, policy)
 	}
-	if err != nil {
-		r.vigil.interrupt()
-	}
+	r.vigil.note(req.Name, err == nil)
 	if err != nil || policy == nil {
 		return ctrl.Result{}, err
 	}

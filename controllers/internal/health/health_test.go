@@ -125,6 +125,13 @@ var _ = Describe("A record", func() {
 		Expect(health.Mirror(booting, policy(), v1alpha1.MachineRecordSpec{}, watching(now))).To(countsFrom(0))
 	})
 
+	It("starts the clock again when its node passes to another policy", func() {
+		dead, other := node("a", down(time.Hour)), policy()
+		spec := health.Mirror(dead, policy(), well(), watching(now))
+		other.UID = "other"
+		Expect(health.Mirror(dead, other, spec, watching(now))).To(countsFrom(0))
+	})
+
 	It("remembers that its node was Ready, but not for a new node with that name", func() {
 		spec := health.Mirror(node("a"), policy(), v1alpha1.MachineRecordSpec{}, watching(now))
 		Expect(health.Mirror(node("a", down(0)), policy(), spec, watching(now)).SeenReady).To(BeTrue())

@@ -70,8 +70,9 @@ func Mirror(node *corev1.Node, policy *Policy, previous v1alpha1.MachineRecordSp
 func countsFrom(spec, previous v1alpha1.MachineRecordSpec, watch Watch) time.Time {
 	last, transition := previous.Outage, spec.Outage.LastTransitionTime.Time
 	switch {
-	case previous.NodeUID == "", previous.InMaintenance && !spec.InMaintenance:
+	case previous.NodeUID == "", previous.PolicyUID != spec.PolicyUID, previous.InMaintenance && !spec.InMaintenance:
 		// A node that is handed back from maintenance may still be booting, and a new record cannot know that it was not.
+		// A new policy gives the full time too.
 		return watch.Now
 	case last == nil && transition.IsZero():
 		return watch.Now

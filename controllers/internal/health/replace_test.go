@@ -25,7 +25,7 @@ var _ = Describe("Replacement", func() {
 	recorded := func(view *cluster.View) map[string]*v1alpha1.MachineRecord {
 		all := map[string]*v1alpha1.MachineRecord{}
 		for _, n := range cluster.All[*corev1.Node](view) {
-			all[n.Name] = cmp.Or(records[n.Name], &v1alpha1.MachineRecord{Spec: v1alpha1.MachineRecordSpec{NodeUID: n.UID}})
+			all[n.Name] = cmp.Or(records[n.Name], &v1alpha1.MachineRecord{Spec: v1alpha1.MachineRecordSpec{PolicyUID: policies[0].UID, NodeUID: n.UID}})
 		}
 		return all
 	}
