@@ -41,7 +41,7 @@ func drainOf(name string, phase v1alpha1.NodePhase, nodes ...string) v1alpha1.No
 
 // resolve finds what to release from the drains' own reports.
 func resolve(args []string, drains []v1alpha1.NodeDrain) ([]*release, error) {
-	return releasesFor(args, drains, presumedNodes(drains))
+	return releasesFor(args, drains, nil)
 }
 
 var _ = Describe("release", func() {
@@ -50,6 +50,12 @@ var _ = Describe("release", func() {
 		Expect(resolve([]string{"a"}, drains)).Error().To(MatchError(ContainSubstring("write nodedrain/a or node/a")))
 		Expect(resolve([]string{"node/a"}, drains)).To(ConsistOf(&release{drain: &drains[0], nodes: []string{"a"}}))
 		Expect(resolve([]string{"nd/a"}, drains)).To(ConsistOf(&release{drain: &drains[0], nodes: []string{"a", "b"}, whole: true}))
+	})
+
+	It("finds a node in its drain although an older drain lists another of that name", func() {
+		drains := []v1alpha1.NodeDrain{drainOf("old", v1alpha1.NodePhaseFailed, "a"), drainOf("new", v1alpha1.NodePhaseDrained, "a", "b")}
+		drains[0].Status.Nodes[0].UID = "earlier"
+		Expect(resolve([]string{"a"}, drains)).To(ContainElement(&release{drain: &drains[1], nodes: []string{"a"}}))
 	})
 
 	It("refuses a node whose machine is being deleted", func() {

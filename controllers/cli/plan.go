@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/sluice-operator/sluice/api/v1alpha1"
+	"github.com/sluice-operator/sluice/controllers/internal/cluster"
 	"github.com/sluice-operator/sluice/controllers/internal/surplus"
 )
 
@@ -68,11 +69,9 @@ func (p *planner) run() error {
 		return err
 	}
 	if p.policyName != "" {
-		i := slices.IndexFunc(snap.policies, func(policy *v1alpha1.ScaleDownPolicy) bool { return policy.Name == p.policyName })
-		if i < 0 {
+		if policy = cluster.Get[*v1alpha1.ScaleDownPolicy](snap.view, "", p.policyName).DeepCopy(); policy == nil {
 			return fmt.Errorf("there is no ScaleDownPolicy %s; for one in a file, write --policy-file", p.policyName)
 		}
-		policy = snap.policies[i]
 	}
 	p.tune(&policy.Spec)
 	plan, err := surplus.Make(snap.view, policy, time.Now(), surplus.Options{IgnoreWaits: true})

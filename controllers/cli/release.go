@@ -52,7 +52,7 @@ Where a name could mean either, write nodedrain/NAME or node/NAME.`,
 		if err := api.List(ctx, &drains); err != nil {
 			return installed(err)
 		}
-		nodes, err := nodesOf(ctx, api, drains.Items)
+		nodes, err := nodesOf(ctx, api)
 		if err != nil {
 			return err
 		}
@@ -86,7 +86,7 @@ func releasesFor(args []string, drains []v1alpha1.NodeDrain, nodes *cluster.View
 	all, held := make([]*release, len(drains)), map[*release][]string{}
 	for i := range drains {
 		all[i] = &release{drain: &drains[i]}
-		held[all[i]] = members.Of(nodes, &drains[i])
+		held[all[i]] = members.Of(cmp.Or(nodes, presumedNodes(&drains[i])), &drains[i])
 	}
 	for _, arg := range args {
 		var named *release
@@ -126,29 +126,28 @@ func releasesFor(args []string, drains []v1alpha1.NodeDrain, nodes *cluster.View
 	return slices.DeleteFunc(all, func(r *release) bool { return !r.whole && len(r.nodes) == 0 }), nil
 }
 
-// nodesOf returns a view of the nodes' metadata, which has their claims.
-func nodesOf(ctx context.Context, api client.Reader, drains []v1alpha1.NodeDrain) (*cluster.View, error) {
+// nodesOf returns a view of the nodes' metadata, which has their claims. It is nil for the editor role, which has no
+// rights on nodes.
+func nodesOf(ctx context.Context, api client.Reader) (*cluster.View, error) {
 	view := cluster.Of()
 	err := each(ctx, api, metadataOf(nodeKind), func(o client.Object) error {
 		view.Put(&corev1.Node{ObjectMeta: o.(*metav1.PartialObjectMetadata).ObjectMeta})
 		return nil
 	})
 	if apierrors.IsForbidden(err) {
-		return presumedNodes(drains), nil
+		return nil, nil
 	}
 	return view, err
 }
 
-// presumedNodes are the nodes as the drains last reported them, for the editor role, which has no rights on nodes.
-func presumedNodes(drains []v1alpha1.NodeDrain) *cluster.View {
+// presumedNodes are the nodes as a drain last reported them.
+func presumedNodes(drain *v1alpha1.NodeDrain) *cluster.View {
 	view := cluster.Of()
-	for _, drain := range drains {
-		for _, m := range drain.Status.Nodes {
-			if m.Phase != v1alpha1.NodePhaseReleased && m.Phase != v1alpha1.NodePhaseDeleted {
-				node := cmp.Or(view.Node(m.Name), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: m.Name, UID: m.UID}})
-				node, _ = claim.Hold(node, claim.Holder{UID: drain.UID, Stage: claim.Resting}) // Resting holders never clash.
-				view.Put(node)
-			}
+	for _, m := range drain.Status.Nodes {
+		if m.Phase != v1alpha1.NodePhaseReleased && m.Phase != v1alpha1.NodePhaseDeleted {
+			node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: m.Name, UID: m.UID}}
+			node, _ = claim.Hold(node, claim.Holder{UID: drain.UID, Stage: claim.Resting}) // It has no other holder.
+			view.Put(node)
 		}
 	}
 	return view

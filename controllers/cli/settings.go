@@ -2,6 +2,8 @@ package cli
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -21,7 +23,12 @@ import (
 func (s *source) settings(cmd *cobra.Command, snap *snapshot, namespace string) (drain.Config, error) {
 	key := client.ObjectKey{Namespace: namespace, Name: v1alpha1.ConfigMapName}
 	if len(s.files) > 0 {
-		return drain.ParseConfig(snap.settings[namespace]), nil
+		data, found := snap.settings[namespace]
+		if !found && len(snap.settings) > 0 {
+			return drain.Config{}, usagef("the dump has ConfigMap %s in namespace %s but not in %s; say with --manager-namespace where the manager runs",
+				key.Name, report.List(slices.Sorted(maps.Keys(snap.settings))), namespace)
+		}
+		return drain.ParseConfig(data), nil
 	}
 	api, err := s.open()
 	if err != nil {

@@ -33,8 +33,7 @@ const dumpCommand = "kubectl get nodes,pods,namespaces,services,deployments,repl
 
 // snapshot is a cluster as it was when it was listed or dumped.
 type snapshot struct {
-	view     *cluster.View
-	policies []*v1alpha1.ScaleDownPolicy
+	view *cluster.View
 	// settings has, by namespace, the data of each ConfigMap in a dump that is named as the manager's is.
 	settings map[string]map[string]string
 
@@ -46,7 +45,7 @@ type snapshot struct {
 // snapshotKinds are the kinds that a snapshot keeps.
 var snapshotKinds = sync.OnceValue(func() map[schema.GroupVersionKind]bool {
 	kinds := map[schema.GroupVersionKind]bool{}
-	for _, object := range append(cluster.Kinds(), &v1alpha1.ScaleDownPolicy{}) {
+	for _, object := range cluster.Kinds() {
 		kinds[printable(object).GetObjectKind().GroupVersionKind()] = true
 	}
 	return kinds
@@ -82,9 +81,6 @@ func (s *snapshot) add(kind string, object client.Object) error {
 	s.count[kind]++
 	if s.total++; s.count["Node"] > maxNodes || s.count["Pod"] > maxPods || s.total > maxObjects {
 		return fmt.Errorf("the cluster is too large: the limits are %d nodes, %d pods and %d objects in all", maxNodes, maxPods, maxObjects)
-	}
-	if policy, ok := object.(*v1alpha1.ScaleDownPolicy); ok {
-		s.policies = append(s.policies, policy)
 	}
 	s.view.Put(object)
 	return nil

@@ -106,7 +106,7 @@ func explain(snap *snapshot, config drain.Config, node *corev1.Node, now time.Ti
 			e.Pods = append(e.Pods, podVerdict{cluster.Name(p.Pod), p.Action, p.Reason, p.Message})
 		}
 	}
-	for _, policy := range cluster.Sorted(snap.policies) {
+	for _, policy := range cluster.Sorted(cluster.All[*v1alpha1.ScaleDownPolicy](snap.view)) {
 		if selector, err := policy.Spec.NodeSelector.Compile(); err == nil && selector.Matches(labels.Set(node.Labels)) {
 			if err := e.ask(snap.view, policy, now); err != nil {
 				return nil, fmt.Errorf("ScaleDownPolicy %s: %w", policy.Name, err)

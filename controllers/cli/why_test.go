@@ -28,9 +28,13 @@ var _ = Describe("why", func() {
 		Entry(nil, `pause: "true"`, `unknown key "pause"`),
 	)
 
+	It("asks where the manager runs if the dump's settings are in another namespace", func() {
+		Expect(why("b", `paused: "true"`, "--manager-namespace=other")).To(And(HaveField("Out", BeEmpty()), HaveField("Err", ContainSubstring("in namespace sluice-system but not in other"))))
+	})
+
 	It("names no setting that leaves a drain free to start", func() {
 		for _, result := range []outcome{
-			why("b", `maxUnavailableNodes: "2"`), why("a", `maxUnavailableNodes: "1"`), why("b", `paused: "true"`, "--manager-namespace=other"),
+			why("b", `maxUnavailableNodes: "2"`), why("a", `maxUnavailableNodes: "1"`),
 		} {
 			Expect(result.Out).To(And(HavePrefix("Node "), Not(ContainSubstring("would not start"))))
 		}
