@@ -1,15 +1,19 @@
 package controllers
 
 import (
+	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/go-logr/logr"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/cache"
 	authentication "k8s.io/client-go/kubernetes/typed/authentication/v1"
 	authorization "k8s.io/client-go/kubernetes/typed/authorization/v1"
 	"k8s.io/client-go/rest"
@@ -22,11 +26,19 @@ import (
 // reviewsPerSecond bounds what callers of the metrics port can make the manager ask of the API server.
 const reviewsPerSecond = 20
 
+const (
+	reviewTimeout = 10 * time.Second
+	// A scraper that was let in is not reviewed again for a while, so that strangers cannot crowd it out.
+	admittedFor  = time.Minute
+	mostAdmitted = 64
+)
+
 // scrapers asks the API server who a caller is, and whether RBAC lets them read metrics. controller-runtime's filter
 // asks the same, but links in the API server's own libraries, CEL among them, which stay in memory.
 type scrapers struct {
-	tokens authentication.TokenReviewInterface
-	access authorization.SubjectAccessReviewInterface
+	tokens   authentication.TokenReviewInterface
+	access   authorization.SubjectAccessReviewInterface
+	admitted *cache.LRUExpireCache
 }
 
 func admitScrapers(config *rest.Config, httpClient *http.Client) (metricsserver.Filter, error) {
@@ -37,7 +49,7 @@ func admitScrapers(config *rest.Config, httpClient *http.Client) (metricsserver.
 	if err := errors.Join(tokensErr, accessErr); err != nil {
 		return nil, err
 	}
-	return scrapers{tokens.TokenReviews(), access.SubjectAccessReviews()}.filter, nil
+	return scrapers{tokens.TokenReviews(), access.SubjectAccessReviews(), cache.NewLRUExpireCache(mostAdmitted)}.filter, nil
 }
 
 func (s scrapers) filter(log logr.Logger, metrics http.Handler) (http.Handler, error) {
@@ -60,7 +72,13 @@ func (s scrapers) review(request *http.Request) (int, error) {
 	if !strings.EqualFold(scheme, "Bearer") || token == "" {
 		return http.StatusUnauthorized, nil
 	}
-	who, err := s.tokens.Create(request.Context(), &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}}, metav1.CreateOptions{})
+	pass := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", request.Method, request.URL.Path, token))
+	if _, admitted := s.admitted.Get(pass); admitted {
+		return http.StatusOK, nil
+	}
+	ctx, cancel := context.WithTimeout(request.Context(), reviewTimeout)
+	defer cancel()
+	who, err := s.tokens.Create(ctx, &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}}, metav1.CreateOptions{})
 	if err != nil {
 		return http.StatusInternalServerError, fmt.Errorf("reviewing the caller's token: %w", err)
 	}
@@ -75,12 +93,13 @@ func (s scrapers) review(request *http.Request) (int, error) {
 	for key, values := range user.Extra {
 		question.Extra[key] = authorizationv1.ExtraValue(values)
 	}
-	answer, err := s.access.Create(request.Context(), &authorizationv1.SubjectAccessReview{Spec: question}, metav1.CreateOptions{})
+	answer, err := s.access.Create(ctx, &authorizationv1.SubjectAccessReview{Spec: question}, metav1.CreateOptions{})
 	if err != nil {
 		return http.StatusInternalServerError, fmt.Errorf("reviewing the access of %q: %w", user.Username, err)
 	}
 	if !answer.Status.Allowed {
 		return http.StatusForbidden, nil
 	}
+	s.admitted.Add(pass, struct{}{}, admittedFor)
 	return http.StatusOK, nil
 }
