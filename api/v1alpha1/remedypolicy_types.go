@@ -104,7 +104,7 @@ type Repair struct {
 
 // RemedyDrain is the part of a NodeDrain's spec that a RemedyPolicy sets.
 // +kubebuilder:validation:XValidation:rule="!has(self.eviction) || !has(self.eviction.podSelector)",message="a replacement refuses eviction.podSelector, since the other pods would die outside their budgets"
-// +kubebuilder:validation:XValidation:rule="!has(self.eviction) || !('Leave' in [self.eviction.?barePods.orValue(\"\"), self.eviction.?localStorage.orValue(\"\"), self.eviction.?persistentVolumePods.orValue(\"\"), self.eviction.?systemCritical.orValue(\"\"), self.eviction.?returningPods.orValue(\"\")])",message="a replacement refuses Leave for anything but daemonSetPods, since those pods would die outside their budgets; write Evict or Block"
+// +kubebuilder:validation:XValidation:rule="!has(self.eviction) || !('Leave' in [self.eviction.?barePods.orValue(\"\"), self.eviction.?localStorage.orValue(\"\"), self.eviction.?persistentVolumePods.orValue(\"\"), self.eviction.?systemCritical.orValue(\"\"), self.eviction.?returningPods.orValue(\"\")])",message="a replacement refuses Leave for anything but daemonSetPods, since those pods would die outside their budgets; remove it"
 type RemedyDrain struct {
 	// NodeTimeout is how long a node's pods may take to leave. Absent means 1h.
 	// +kubebuilder:validation:XValidation:rule="!self.matches('^[0.hms]+$')",message="nodeTimeout must be above zero"

@@ -166,7 +166,7 @@ type NodeGroups struct {
 // +kubebuilder:validation:XValidation:rule="self.?action.orValue('Drain') != 'Delete' || has(self.deletion)",message="action Delete needs deletion.provider.type: NodeObject, ClusterAPI, AWS, Azure or GCE"
 // +kubebuilder:validation:XValidation:rule="self.?action.orValue('Drain') == 'Delete' || !has(self.deletion)",message="deletion is only for action Delete; write action: Delete, or remove deletion"
 // +kubebuilder:validation:XValidation:rule="!has(self.eviction) || !has(self.eviction.podSelector)",message="a policy refuses eviction.podSelector, since the other pods would go with their node, outside their budgets"
-// +kubebuilder:validation:XValidation:rule="!has(self.eviction) || !('Leave' in [self.eviction.?barePods.orValue(\"\"), self.eviction.?localStorage.orValue(\"\"), self.eviction.?persistentVolumePods.orValue(\"\"), self.eviction.?systemCritical.orValue(\"\"), self.eviction.?returningPods.orValue(\"\")])",message="a policy refuses Leave for anything but daemonSetPods, since those pods would go with their node, outside their budgets; write Evict or Block"
+// +kubebuilder:validation:XValidation:rule="!has(self.eviction) || !('Leave' in [self.eviction.?barePods.orValue(\"\"), self.eviction.?localStorage.orValue(\"\"), self.eviction.?persistentVolumePods.orValue(\"\"), self.eviction.?systemCritical.orValue(\"\"), self.eviction.?returningPods.orValue(\"\")])",message="a policy refuses Leave for anything but daemonSetPods, since those pods would go with their node, outside their budgets; remove it"
 type ScaleDownDrain struct {
 	// Action is Drain to leave emptied nodes cordoned, for the cluster's own autoscaler to remove, or Delete to
 	// remove their machines. Absent means Drain.

@@ -474,8 +474,7 @@ spec:
                     pods would die outside their budgets
                   rule: '!has(self.eviction) || !has(self.eviction.podSelector)'
                 - message: a replacement refuses Leave for anything but daemonSetPods,
-                    since those pods would die outside their budgets; write Evict
-                    or Block
+                    since those pods would die outside their budgets; remove it
                   rule: '!has(self.eviction) || !(''Leave'' in [self.eviction.?barePods.orValue(""),
                     self.eviction.?localStorage.orValue(""), self.eviction.?persistentVolumePods.orValue(""),
                     self.eviction.?systemCritical.orValue(""), self.eviction.?returningPods.orValue("")])'

@@ -612,7 +612,7 @@ spec:
                   rule: '!has(self.eviction) || !has(self.eviction.podSelector)'
                 - message: a policy refuses Leave for anything but daemonSetPods,
                     since those pods would go with their node, outside their budgets;
-                    write Evict or Block
+                    remove it
                   rule: '!has(self.eviction) || !(''Leave'' in [self.eviction.?barePods.orValue(""),
                     self.eviction.?localStorage.orValue(""), self.eviction.?persistentVolumePods.orValue(""),
                     self.eviction.?systemCritical.orValue(""), self.eviction.?returningPods.orValue("")])'

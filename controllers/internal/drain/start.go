@@ -160,7 +160,7 @@ func (p *pass) passesRules(m *member, forecast podrules.Forecast) bool {
 	}
 	blockers := forecast.Blockers()
 	if m.claimErr != nil {
-		blockers = append(blockers, podrules.Blocker{Reason: v1alpha1.ReasonUnreadableClaim, Message: m.claimErr.Error()})
+		blockers = slices.Insert(blockers, 0, podrules.Blocker{Reason: v1alpha1.ReasonUnreadableClaim, Message: m.claimErr.Error()})
 	}
 	if len(blockers) > 0 {
 		p.block(m, blockers)

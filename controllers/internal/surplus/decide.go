@@ -78,18 +78,18 @@ func (p *planner) conclude(result v1alpha1.ScaleDownResult, state report.State, 
 
 // follow reports on a round. It returns the drain if that stalled before it took any node, and so never will.
 func (p *planner) follow(drain *v1alpha1.NodeDrain) (abandoned []*v1alpha1.NodeDrain) {
-	summary := meta.FindStatusCondition(drain.Status.Conditions, v1alpha1.ConditionReady)
+	reason, message := report.Summary(drain.Status.Conditions)
 	stalled := meta.IsStatusConditionTrue(drain.Status.Conditions, v1alpha1.ConditionStalled)
 	switch {
-	case summary == nil:
+	case reason == "":
 		p.conclude(v1alpha1.ScaleDownNodeDeleteStarted, report.Reconciling, started(drain))
 	case stalled && len(drain.Status.Nodes) == 0 && drain.DeletionTimestamp == nil:
 		advance(&p.status.LastFailure, p.now)
 		p.status.OpenRounds = slices.DeleteFunc(p.status.OpenRounds, func(round int32) bool { return round == roundOf(drain) })
-		p.conclude(v1alpha1.ScaleDownError, report.Stalled, hold(v1alpha1.Reason(summary.Reason), "NodeDrain %s: %s", drain.Name, summary.Message))
+		p.conclude(v1alpha1.ScaleDownError, report.Stalled, hold(reason, "NodeDrain %s: %s", drain.Name, message))
 		return []*v1alpha1.NodeDrain{drain}
 	case stalled:
-		p.conclude(v1alpha1.ScaleDownInProgress, report.Stalled, hold(v1alpha1.Reason(summary.Reason), "NodeDrain %s: %s", drain.Name, summary.Message))
+		p.conclude(v1alpha1.ScaleDownInProgress, report.Stalled, hold(reason, "NodeDrain %s: %s", drain.Name, message))
 	default:
 		p.conclude(v1alpha1.ScaleDownInProgress, report.Reconciling, started(drain))
 	}
@@ -157,11 +157,12 @@ func (p *planner) recordPlan() {
 	for _, n := range p.nodes {
 		if n.Goes {
 			going = append(going, n)
-		} else {
-			staying = append(staying, n)
 		}
-		// A pause adds no taint.
-		if n.Goes && n.Reason != "" && (!p.Paused || !n.since.IsZero()) {
+		// An unneeded node gets a taint, which a policy that is stopped or paused must not add.
+		switch untainted := p.hold.stops() || p.Paused && n.since.IsZero(); {
+		case !n.Goes || untainted && !p.spec.DryRun:
+			staying = append(staying, n)
+		case n.Reason != "" && !untainted:
 			s.UnneededNodes = append(s.UnneededNodes, v1alpha1.UnneededNode{Name: n.Name, Since: metav1.NewTime(p.unneededSince(n)), Reason: n.Reason})
 		}
 	}

@@ -105,6 +105,8 @@ var _ = DescribeTable("A policy that could remove a node does not",
 		Expect(d.Status.Result).To(Equal(result))
 		Expect(s.summary().Reason).To(BeEquivalentTo(reason))
 		Expect(s.step().Status).To(Equal(d.Status), "a second look must find nothing to write")
+		Expect(len(d.Status.UnneededNodes)+len(d.Status.UnremovableNodes)+len(d.Status.ScaledDownNodes)).To(
+			BeNumerically(">=", d.Status.PoolSize), "every node is in a list")
 		if wake > 0 {
 			Expect(d.Wake).To(BeTemporally("==", now.Add(wake)))
 			s.now = d.Wake
