@@ -4,11 +4,11 @@
   metadata:
     annotations:
       deployment.kubernetes.io/revision: "1"
-    creationTimestamp: "2027-01-02T12:32:30Z"
+    creationTimestamp: "2027-01-02T16:40:47Z"
     generation: 1
     name: web
     namespace: default
-    uid: d93ed754-cdb6-4719-a0c8-226ead93255b
+    uid: 92cf4df8-9901-4ccf-bdf6-818c130b5dee
   spec:
     progressDeadlineSeconds: 600
     replicas: 1
@@ -27,7 +27,7 @@
           sandbox.sluice.dev/first-nodes: surging
         labels:
           app: web
-          sandbox.sluice.dev/placed: x2n269m68x
+          sandbox.sluice.dev/placed: t2tjgpp5l7
       spec:
         containers:
         - image: app
@@ -48,14 +48,14 @@
         terminationGracePeriodSeconds: 30
   status:
     conditions:
-    - lastTransitionTime: "2027-01-02T12:32:30Z"
-      lastUpdateTime: "2027-01-02T12:32:31Z"
-      message: ReplicaSet "web-8b5bc9676" has successfully progressed.
+    - lastTransitionTime: "2027-01-02T16:40:47Z"
+      lastUpdateTime: "2027-01-02T16:40:47Z"
+      message: ReplicaSet "web-857d5f5445" has successfully progressed.
       reason: NewReplicaSetAvailable
       status: "True"
       type: Progressing
-    - lastTransitionTime: "2027-01-02T12:32:32Z"
-      lastUpdateTime: "2027-01-02T12:32:32Z"
+    - lastTransitionTime: "2027-01-02T16:40:48Z"
+      lastUpdateTime: "2027-01-02T16:40:48Z"
       message: Deployment does not have minimum availability.
       reason: MinimumReplicasUnavailable
       status: "False"
@@ -69,10 +69,10 @@
   kind: Node
   metadata:
     annotations:
-      sluice.dev/claim: '{"version":1,"holders":[{"kind":"NodeDrain","name":"deleting","uid":"870871ca-8feb-4530-bbc7-333be400f2f7","stage":"Working","since":"2027-01-02T12:32:31Z","leaveLoadBalancers":true}],"cordoned":true,"borrowed":{"node.kubernetes.io/exclude-from-external-load-balancers":null}}'
-    creationTimestamp: "2027-01-02T12:32:30Z"
+      sluice.dev/claim: '{"version":1,"holders":[{"kind":"NodeDrain","name":"deleting","uid":"cbf9cc91-13e9-44c7-8a65-33fbd2469dc4","stage":"Working","since":"2027-01-02T16:40:47Z","leaveLoadBalancers":true}],"cordoned":true,"borrowed":{"node.kubernetes.io/exclude-from-external-load-balancers":null}}'
+    creationTimestamp: "2027-01-02T16:40:47Z"
     deletionGracePeriodSeconds: 0
-    deletionTimestamp: "2027-01-02T12:32:31Z"
+    deletionTimestamp: "2027-01-02T16:40:47Z"
     finalizers:
     - karpenter.sh/termination
     labels:
@@ -80,7 +80,7 @@
       kubernetes.io/os: linux
       node.kubernetes.io/exclude-from-external-load-balancers: "true"
     name: deleting
-    uid: 1d8b90e0-3a59-486b-8328-f2563f030f25
+    uid: 27dee295-8657-4442-a73b-fc027f6d34f5
   spec:
     taints:
     - effect: NoSchedule
@@ -96,8 +96,8 @@
       memory: 64Gi
       pods: "110"
     conditions:
-    - lastHeartbeatTime: "2027-01-02T12:32:30Z"
-      lastTransitionTime: "2027-01-02T12:32:30Z"
+    - lastHeartbeatTime: "2027-01-02T16:40:47Z"
+      lastTransitionTime: "2027-01-02T16:40:47Z"
       reason: KubeletReady
       status: "True"
       type: Ready
@@ -122,13 +122,13 @@
     annotations:
       cluster-autoscaler.kubernetes.io/scale-down-disabled: "true"
       karpenter.sh/do-not-disrupt: "true"
-      sluice.dev/claim: '{"version":1,"holders":[{"kind":"NodeDrain","name":"held","uid":"b3faf6d6-437d-497b-8c61-49a3ec8f08fc","stage":"Resting","since":"2027-01-02T12:32:31Z","drained":true,"holdAutoscalers":true}],"cordoned":true,"borrowed":{"cluster-autoscaler.kubernetes.io/scale-down-disabled":"false","karpenter.sh/do-not-disrupt":null}}'
-    creationTimestamp: "2027-01-02T12:32:30Z"
+      sluice.dev/claim: '{"version":1,"holders":[{"kind":"NodeDrain","name":"held","uid":"9751a794-b0d2-4a59-83f2-ff7a0bd2a6d7","stage":"Resting","since":"2027-01-02T16:40:47Z","drained":true,"holdAutoscalers":true}],"cordoned":true,"borrowed":{"cluster-autoscaler.kubernetes.io/scale-down-disabled":"false","karpenter.sh/do-not-disrupt":null}}'
+    creationTimestamp: "2027-01-02T16:40:47Z"
     labels:
       kubernetes.io/hostname: held
       kubernetes.io/os: linux
     name: held
-    uid: 39916fa3-7cc8-4914-9e63-72cca611180d
+    uid: ab9f2457-a4be-469e-be28-cf48f867dbca
   spec:
     unschedulable: true
   status:
@@ -141,20 +141,20 @@
       memory: 64Gi
       pods: "110"
     conditions:
-    - lastHeartbeatTime: "2027-01-02T12:32:31Z"
-      lastTransitionTime: "2027-01-02T12:32:31Z"
+    - lastHeartbeatTime: "2027-01-02T16:40:47Z"
+      lastTransitionTime: "2027-01-02T16:40:47Z"
       message: NodeDrain held
       reason: SluiceNodeDrain
       status: "False"
       type: DrainInProgress
-    - lastHeartbeatTime: "2027-01-02T12:32:31Z"
-      lastTransitionTime: "2027-01-02T12:32:31Z"
+    - lastHeartbeatTime: "2027-01-02T16:40:47Z"
+      lastTransitionTime: "2027-01-02T16:40:47Z"
       message: NodeDrain held
       reason: SluiceNodeDrain
       status: "True"
       type: Drained
-    - lastHeartbeatTime: "2027-01-02T12:32:30Z"
-      lastTransitionTime: "2027-01-02T12:32:30Z"
+    - lastHeartbeatTime: "2027-01-02T16:40:47Z"
+      lastTransitionTime: "2027-01-02T16:40:47Z"
       reason: KubeletReady
       status: "True"
       type: Ready
@@ -176,13 +176,13 @@
   apiVersion: v1
   kind: Node
   metadata:
-    creationTimestamp: "2027-01-02T12:32:30Z"
+    creationTimestamp: "2027-01-02T16:40:47Z"
     labels:
       kubernetes.io/hostname: other
       kubernetes.io/os: linux
       runs: web
     name: other
-    uid: 710c1f35-6747-4c09-9271-5ee0d2be2d08
+    uid: 25224d1b-0ceb-46bf-ba56-9618a9ec1a9d
   spec: {}
   status:
     allocatable:
@@ -194,8 +194,8 @@
       memory: 64Gi
       pods: "110"
     conditions:
-    - lastHeartbeatTime: "2027-01-02T12:32:30Z"
-      lastTransitionTime: "2027-01-02T12:32:30Z"
+    - lastHeartbeatTime: "2027-01-02T16:40:47Z"
+      lastTransitionTime: "2027-01-02T16:40:47Z"
       reason: KubeletReady
       status: "True"
       type: Ready
@@ -218,13 +218,13 @@
   kind: Node
   metadata:
     annotations:
-      sluice.dev/claim: '{"version":1,"holders":[{"kind":"NodeDrain","name":"surging","uid":"13070777-e253-4f32-bf9c-7f0c6d11899e","stage":"Queued"}]}'
-    creationTimestamp: "2027-01-02T12:32:30Z"
+      sluice.dev/claim: '{"version":1,"holders":[{"kind":"NodeDrain","name":"surging","uid":"fe2d120c-13d6-4cf4-b158-60231117e872","stage":"Queued"}]}'
+    creationTimestamp: "2027-01-02T16:40:47Z"
     labels:
       kubernetes.io/hostname: queued
       kubernetes.io/os: linux
     name: queued
-    uid: 1b7925d1-dfdf-4d53-a232-004466aaa2d9
+    uid: 67a032de-b058-4576-864c-23fbfc908d62
   spec:
     taints:
     - effect: PreferNoSchedule
@@ -239,8 +239,8 @@
       memory: 64Gi
       pods: "110"
     conditions:
-    - lastHeartbeatTime: "2027-01-02T12:32:30Z"
-      lastTransitionTime: "2027-01-02T12:32:30Z"
+    - lastHeartbeatTime: "2027-01-02T16:40:47Z"
+      lastTransitionTime: "2027-01-02T16:40:47Z"
       reason: KubeletReady
       status: "True"
       type: Ready
@@ -263,14 +263,14 @@
   kind: Node
   metadata:
     annotations:
-      sluice.dev/claim: '{"version":1,"holders":[{"kind":"ScaleDownPolicy","name":"shrink","uid":"7c111458-5e2f-4d48-b3d9-a34559d0c6eb","stage":"Queued"}]}'
-    creationTimestamp: "2027-01-02T12:32:30Z"
+      sluice.dev/claim: '{"version":1,"holders":[{"kind":"ScaleDownPolicy","name":"shrink","uid":"ba6b8b62-dd21-496c-871e-3b79afa6658e","stage":"Queued"}]}'
+    creationTimestamp: "2027-01-02T16:40:47Z"
     labels:
       kubernetes.io/hostname: spare-1
       kubernetes.io/os: linux
       pool: spare
     name: spare-1
-    uid: 7d083c20-d569-41ba-83d4-15a2ee701041
+    uid: 993a7ff7-dae4-4f9b-a079-e3ed5cf728f1
   spec:
     taints:
     - effect: PreferNoSchedule
@@ -285,8 +285,8 @@
       memory: 64Gi
       pods: "110"
     conditions:
-    - lastHeartbeatTime: "2027-01-02T12:32:30Z"
-      lastTransitionTime: "2027-01-02T12:32:30Z"
+    - lastHeartbeatTime: "2027-01-02T16:40:47Z"
+      lastTransitionTime: "2027-01-02T16:40:47Z"
       reason: KubeletReady
       status: "True"
       type: Ready
@@ -308,13 +308,13 @@
   apiVersion: v1
   kind: Node
   metadata:
-    creationTimestamp: "2027-01-02T12:32:30Z"
+    creationTimestamp: "2027-01-02T16:40:47Z"
     labels:
       kubernetes.io/hostname: spare-2
       kubernetes.io/os: linux
       pool: spare
     name: spare-2
-    uid: 289f1aaf-0508-4290-9eec-6aa9ebf3ebdc
+    uid: 0cf292ba-ffff-4c10-b426-fe15fd88b3b3
   spec: {}
   status:
     allocatable:
@@ -326,8 +326,8 @@
       memory: 64Gi
       pods: "110"
     conditions:
-    - lastHeartbeatTime: "2027-01-02T12:32:30Z"
-      lastTransitionTime: "2027-01-02T12:32:30Z"
+    - lastHeartbeatTime: "2027-01-02T16:40:47Z"
+      lastTransitionTime: "2027-01-02T16:40:47Z"
       reason: KubeletReady
       status: "True"
       type: Ready
@@ -352,13 +352,13 @@
     annotations:
       cluster-autoscaler.kubernetes.io/scale-down-disabled: "true"
       karpenter.sh/do-not-disrupt: "true"
-      sluice.dev/claim: '{"version":1,"holders":[{"kind":"NodeDrain","name":"surging","uid":"13070777-e253-4f32-bf9c-7f0c6d11899e","stage":"Working","since":"2027-01-02T12:32:31Z","holdAutoscalers":true}],"cordoned":true,"borrowed":{"cluster-autoscaler.kubernetes.io/scale-down-disabled":null,"karpenter.sh/do-not-disrupt":null}}'
-    creationTimestamp: "2027-01-02T12:32:30Z"
+      sluice.dev/claim: '{"version":1,"holders":[{"kind":"NodeDrain","name":"surging","uid":"fe2d120c-13d6-4cf4-b158-60231117e872","stage":"Working","since":"2027-01-02T16:40:48Z","holdAutoscalers":true}],"cordoned":true,"borrowed":{"cluster-autoscaler.kubernetes.io/scale-down-disabled":null,"karpenter.sh/do-not-disrupt":null}}'
+    creationTimestamp: "2027-01-02T16:40:47Z"
     labels:
       kubernetes.io/hostname: surging
       kubernetes.io/os: linux
     name: surging
-    uid: e78f9de9-9710-4a3c-bad4-b70812f23f71
+    uid: 6b6aa306-2ea9-41f5-9f99-da5f778bea35
   spec:
     taints:
     - effect: NoSchedule
@@ -374,20 +374,20 @@
       memory: 64Gi
       pods: "110"
     conditions:
-    - lastHeartbeatTime: "2027-01-02T12:32:32Z"
-      lastTransitionTime: "2027-01-02T12:32:32Z"
+    - lastHeartbeatTime: "2027-01-02T16:40:48Z"
+      lastTransitionTime: "2027-01-02T16:40:48Z"
       message: NodeDrain surging
       reason: SluiceNodeDrain
       status: "True"
       type: DrainInProgress
-    - lastHeartbeatTime: "2027-01-02T12:32:32Z"
-      lastTransitionTime: "2027-01-02T12:32:32Z"
+    - lastHeartbeatTime: "2027-01-02T16:40:48Z"
+      lastTransitionTime: "2027-01-02T16:40:48Z"
       message: NodeDrain surging
       reason: SluiceNodeDrain
       status: "False"
       type: Drained
-    - lastHeartbeatTime: "2027-01-02T12:32:30Z"
-      lastTransitionTime: "2027-01-02T12:32:30Z"
+    - lastHeartbeatTime: "2027-01-02T16:40:47Z"
+      lastTransitionTime: "2027-01-02T16:40:47Z"
       reason: KubeletReady
       status: "True"
       type: Ready
@@ -405,29 +405,29 @@
       operatingSystem: ""
       osImage: ""
       systemUUID: ""
-/registry/pods/default/web-8b5bc9676-8hh9k:
+/registry/pods/default/web-857d5f5445-g9g5b:
   apiVersion: v1
   kind: Pod
   metadata:
     annotations:
       sandbox.sluice.dev/first-nodes: surging
-    creationTimestamp: "2027-01-02T12:32:32Z"
-    generateName: web-8b5bc9676-
+    creationTimestamp: "2027-01-02T16:40:48Z"
+    generateName: web-857d5f5445-
     generation: 1
     labels:
       app: web
-      pod-template-hash: 8b5bc9676
-      sandbox.sluice.dev/placed: x2n269m68x
-    name: web-8b5bc9676-8hh9k
+      pod-template-hash: 857d5f5445
+      sandbox.sluice.dev/placed: t2tjgpp5l7
+    name: web-857d5f5445-g9g5b
     namespace: default
     ownerReferences:
     - apiVersion: apps/v1
       blockOwnerDeletion: true
       controller: true
       kind: ReplicaSet
-      name: web-8b5bc9676
-      uid: 2ada704b-2dc0-4cc4-a63a-131df7d17310
-    uid: bec1d772-f1a3-4c72-b410-5a11950c3506
+      name: web-857d5f5445
+      uid: a8f89b59-dc73-4f27-ae8e-a1b1739b23e4
+    uid: 31a32936-11cc-4c2f-8428-67127c9b4ee3
   spec:
     containers:
     - image: app
@@ -462,19 +462,19 @@
   status:
     conditions:
     - lastProbeTime: null
-      lastTransitionTime: "2027-01-02T12:32:32Z"
+      lastTransitionTime: "2027-01-02T16:40:48Z"
       status: "True"
       type: PodScheduled
     - lastProbeTime: null
-      lastTransitionTime: "2027-01-02T12:32:32Z"
+      lastTransitionTime: "2027-01-02T16:40:48Z"
       status: "True"
       type: Initialized
     - lastProbeTime: null
-      lastTransitionTime: "2027-01-02T12:32:32Z"
+      lastTransitionTime: "2027-01-02T16:40:48Z"
       status: "False"
       type: ContainersReady
     - lastProbeTime: null
-      lastTransitionTime: "2027-01-02T12:32:32Z"
+      lastTransitionTime: "2027-01-02T16:40:48Z"
       status: "False"
       type: Ready
     containerStatuses:
@@ -486,36 +486,36 @@
       restartCount: 0
       state:
         running:
-          startedAt: "2027-01-02T12:32:32Z"
+          startedAt: "2027-01-02T16:40:48Z"
     phase: Running
     podIP: 10.128.0.3
     podIPs:
     - ip: 10.128.0.3
     qosClass: Burstable
-    startTime: "2027-01-02T12:32:32Z"
-/registry/pods/default/web-8b5bc9676-dnvjl:
+    startTime: "2027-01-02T16:40:48Z"
+/registry/pods/default/web-857d5f5445-rbbh4:
   apiVersion: v1
   kind: Pod
   metadata:
     annotations:
       sandbox.sluice.dev/first-nodes: surging
-      sluice.dev/released: '{"version":1,"drain":"surging","drainUID":"13070777-e253-4f32-bf9c-7f0c6d11899e","replicaSet":"2ada704b-2dc0-4cc4-a63a-131df7d17310","hash":"8b5bc9676"}'
-    creationTimestamp: "2027-01-02T12:32:31Z"
-    generateName: web-8b5bc9676-
+      sluice.dev/released: '{"version":1,"drain":"surging","drainUID":"fe2d120c-13d6-4cf4-b158-60231117e872","replicaSet":"a8f89b59-dc73-4f27-ae8e-a1b1739b23e4","hash":"857d5f5445"}'
+    creationTimestamp: "2027-01-02T16:40:47Z"
+    generateName: web-857d5f5445-
     generation: 1
     labels:
       app: web
-      sandbox.sluice.dev/placed: x2n269m68x
-    name: web-8b5bc9676-dnvjl
+      sandbox.sluice.dev/placed: t2tjgpp5l7
+    name: web-857d5f5445-rbbh4
     namespace: default
     ownerReferences:
     - apiVersion: apps/v1
       blockOwnerDeletion: true
       controller: false
       kind: ReplicaSet
-      name: web-8b5bc9676
-      uid: 2ada704b-2dc0-4cc4-a63a-131df7d17310
-    uid: ebd8cedb-95a6-4340-9724-477f5722e307
+      name: web-857d5f5445
+      uid: a8f89b59-dc73-4f27-ae8e-a1b1739b23e4
+    uid: 6d13587e-4100-4d50-a24a-f5bbd3d39092
   spec:
     containers:
     - image: app
@@ -550,19 +550,19 @@
   status:
     conditions:
     - lastProbeTime: null
-      lastTransitionTime: "2027-01-02T12:32:31Z"
+      lastTransitionTime: "2027-01-02T16:40:47Z"
       status: "True"
       type: PodScheduled
     - lastProbeTime: null
-      lastTransitionTime: "2027-01-02T12:32:31Z"
+      lastTransitionTime: "2027-01-02T16:40:47Z"
       status: "True"
       type: Initialized
     - lastProbeTime: null
-      lastTransitionTime: "2027-01-02T12:32:31Z"
+      lastTransitionTime: "2027-01-02T16:40:47Z"
       status: "True"
       type: ContainersReady
     - lastProbeTime: null
-      lastTransitionTime: "2027-01-02T12:32:31Z"
+      lastTransitionTime: "2027-01-02T16:40:47Z"
       status: "True"
       type: Ready
     containerStatuses:
@@ -574,14 +574,14 @@
       restartCount: 0
       state:
         running:
-          startedAt: "2027-01-02T12:32:31Z"
+          startedAt: "2027-01-02T16:40:47Z"
     phase: Running
     podIP: 10.128.0.2
     podIPs:
     - ip: 10.128.0.2
     qosClass: Burstable
-    startTime: "2027-01-02T12:32:31Z"
-/registry/replicasets/default/web-8b5bc9676:
+    startTime: "2027-01-02T16:40:47Z"
+/registry/replicasets/default/web-857d5f5445:
   apiVersion: apps/v1
   kind: ReplicaSet
   metadata:
@@ -589,13 +589,13 @@
       deployment.kubernetes.io/desired-replicas: "1"
       deployment.kubernetes.io/max-replicas: "2"
       deployment.kubernetes.io/revision: "1"
-    creationTimestamp: "2027-01-02T12:32:30Z"
+    creationTimestamp: "2027-01-02T16:40:47Z"
     generation: 1
     labels:
       app: web
-      pod-template-hash: 8b5bc9676
-      sandbox.sluice.dev/placed: x2n269m68x
-    name: web-8b5bc9676
+      pod-template-hash: 857d5f5445
+      sandbox.sluice.dev/placed: t2tjgpp5l7
+    name: web-857d5f5445
     namespace: default
     ownerReferences:
     - apiVersion: apps/v1
@@ -603,22 +603,22 @@
       controller: true
       kind: Deployment
       name: web
-      uid: d93ed754-cdb6-4719-a0c8-226ead93255b
-    uid: 2ada704b-2dc0-4cc4-a63a-131df7d17310
+      uid: 92cf4df8-9901-4ccf-bdf6-818c130b5dee
+    uid: a8f89b59-dc73-4f27-ae8e-a1b1739b23e4
   spec:
     replicas: 1
     selector:
       matchLabels:
         app: web
-        pod-template-hash: 8b5bc9676
+        pod-template-hash: 857d5f5445
     template:
       metadata:
         annotations:
           sandbox.sluice.dev/first-nodes: surging
         labels:
           app: web
-          pod-template-hash: 8b5bc9676
-          sandbox.sluice.dev/placed: x2n269m68x
+          pod-template-hash: 857d5f5445
+          sandbox.sluice.dev/placed: t2tjgpp5l7
       spec:
         containers:
         - image: app
@@ -645,10 +645,10 @@
   apiVersion: sluice.dev/v1alpha1
   kind: MachineRecord
   metadata:
-    creationTimestamp: "2027-01-02T12:32:32Z"
+    creationTimestamp: "2027-01-02T16:40:49Z"
     generation: 1
     labels:
-      sluice.dev/cluster: dd685224-9127-4a29-9354-d62643d61b9a
+      sluice.dev/cluster: 150b9b6a-f546-4fcd-b9f7-6dac49739e44
       sluice.dev/node: spare-1
       sluice.dev/remedy-policy: mend
     name: spare-1
@@ -657,19 +657,19 @@
     - apiVersion: v1
       kind: Node
       name: spare-1
-      uid: 7d083c20-d569-41ba-83d4-15a2ee701041
-    uid: be53dbc7-dcd5-4183-9f95-9b98480c0ec9
+      uid: 993a7ff7-dae4-4f9b-a079-e3ed5cf728f1
+    uid: 0cd43a48-22d4-450e-b47e-b74f1ae02e3f
   spec:
     hostname: spare-1
     nodeName: spare-1
-    nodeUID: 7d083c20-d569-41ba-83d4-15a2ee701041
+    nodeUID: 993a7ff7-dae4-4f9b-a079-e3ed5cf728f1
     notReadyOrUnreachable: false
-    policyUID: 4e27de65-c4b7-4728-b460-c06e33a6f2e5
+    policyUID: 76482a8b-07b1-4645-8b7b-8747d1e18836
     seenReady: true
   status:
-    checkedAt: "2027-01-02T12:32:32Z"
+    checkedAt: "2027-01-02T16:40:49Z"
     group: Node objects
-    nextCheckAt: "2027-01-02T16:32:33Z"
+    nextCheckAt: "2027-01-02T20:40:50Z"
     observedGeneration: 1
     policyGeneration: 1
     state: Present
@@ -677,10 +677,10 @@
   apiVersion: sluice.dev/v1alpha1
   kind: MachineRecord
   metadata:
-    creationTimestamp: "2027-01-02T12:32:32Z"
+    creationTimestamp: "2027-01-02T16:40:49Z"
     generation: 1
     labels:
-      sluice.dev/cluster: dd685224-9127-4a29-9354-d62643d61b9a
+      sluice.dev/cluster: 150b9b6a-f546-4fcd-b9f7-6dac49739e44
       sluice.dev/node: spare-2
       sluice.dev/remedy-policy: mend
     name: spare-2
@@ -689,19 +689,19 @@
     - apiVersion: v1
       kind: Node
       name: spare-2
-      uid: 289f1aaf-0508-4290-9eec-6aa9ebf3ebdc
-    uid: 42dec452-0acf-4599-9c32-23b1d79dc75b
+      uid: 0cf292ba-ffff-4c10-b426-fe15fd88b3b3
+    uid: c13daddf-9997-4be4-b161-de490dab185e
   spec:
     hostname: spare-2
     nodeName: spare-2
-    nodeUID: 289f1aaf-0508-4290-9eec-6aa9ebf3ebdc
+    nodeUID: 0cf292ba-ffff-4c10-b426-fe15fd88b3b3
     notReadyOrUnreachable: false
-    policyUID: 4e27de65-c4b7-4728-b460-c06e33a6f2e5
+    policyUID: 76482a8b-07b1-4645-8b7b-8747d1e18836
     seenReady: true
   status:
-    checkedAt: "2027-01-02T12:32:32Z"
+    checkedAt: "2027-01-02T16:40:49Z"
     group: Node objects
-    nextCheckAt: "2027-01-02T16:32:33Z"
+    nextCheckAt: "2027-01-02T20:40:50Z"
     observedGeneration: 1
     policyGeneration: 1
     state: Present
@@ -709,12 +709,12 @@
   apiVersion: sluice.dev/v1alpha1
   kind: NodeDrain
   metadata:
-    creationTimestamp: "2027-01-02T12:32:31Z"
+    creationTimestamp: "2027-01-02T16:40:47Z"
     finalizers:
     - sluice.dev/release-nodes
     generation: 1
     name: deleting
-    uid: 870871ca-8feb-4530-bbc7-333be400f2f7
+    uid: cbf9cc91-13e9-44c7-8a65-33fbd2469dc4
   spec:
     action: Delete
     deletion:
@@ -725,21 +725,21 @@
     - deleting
   status:
     conditions:
-    - lastTransitionTime: "2027-01-02T12:32:31Z"
+    - lastTransitionTime: "2027-01-02T16:40:47Z"
       message: 'node deleting: waiting for the owner of finalizer karpenter.sh/termination
         to let the Node go'
       observedGeneration: 1
       reason: MachineDeleting
       status: "False"
       type: Ready
-    - lastTransitionTime: "2027-01-02T12:32:31Z"
+    - lastTransitionTime: "2027-01-02T16:40:47Z"
       message: 'node deleting: waiting for the owner of finalizer karpenter.sh/termination
         to let the Node go'
       observedGeneration: 1
       reason: MachineDeleting
       status: "True"
       type: Reconciling
-    - lastTransitionTime: "2027-01-02T12:32:31Z"
+    - lastTransitionTime: "2027-01-02T16:40:47Z"
       message: ""
       observedGeneration: 1
       reason: MachineDeleting
@@ -747,21 +747,21 @@
       type: Stalled
     evictedPods: 0
     nodes:
-    - deletableAt: "2027-01-02T12:32:31Z"
-      detachedAt: "2027-01-02T12:32:31Z"
+    - deletableAt: "2027-01-02T16:40:47Z"
+      detachedAt: "2027-01-02T16:40:47Z"
       entered:
-        Cordoned: "2027-01-02T12:32:31Z"
-        Deleting: "2027-01-02T12:32:31Z"
-        Drained: "2027-01-02T12:32:31Z"
-        Evicting: "2027-01-02T12:32:31Z"
-        Pending: "2027-01-02T12:32:31Z"
-        Tainted: "2027-01-02T12:32:31Z"
+        Cordoned: "2027-01-02T16:40:47Z"
+        Deleting: "2027-01-02T16:40:47Z"
+        Drained: "2027-01-02T16:40:47Z"
+        Evicting: "2027-01-02T16:40:47Z"
+        Pending: "2027-01-02T16:40:47Z"
+        Tainted: "2027-01-02T16:40:47Z"
       message: waiting for the owner of finalizer karpenter.sh/termination to let
         the Node go
       name: deleting
       phase: Deleting
       reason: MachineDeleting
-      uid: 1d8b90e0-3a59-486b-8328-f2563f030f25
+      uid: 27dee295-8657-4442-a73b-fc027f6d34f5
     observedGeneration: 1
     phase: Running
     progress: 0/1
@@ -770,31 +770,31 @@
   apiVersion: sluice.dev/v1alpha1
   kind: NodeDrain
   metadata:
-    creationTimestamp: "2027-01-02T12:32:31Z"
+    creationTimestamp: "2027-01-02T16:40:47Z"
     finalizers:
     - sluice.dev/release-nodes
     generation: 1
     name: held
-    uid: b3faf6d6-437d-497b-8c61-49a3ec8f08fc
+    uid: 9751a794-b0d2-4a59-83f2-ff7a0bd2a6d7
   spec:
     action: Drain
     nodeNames:
     - held
   status:
     conditions:
-    - lastTransitionTime: "2027-01-02T12:32:31Z"
+    - lastTransitionTime: "2027-01-02T16:40:47Z"
       message: 1 node drained, 0 pods evicted
       observedGeneration: 1
       reason: Succeeded
       status: "True"
       type: Ready
-    - lastTransitionTime: "2027-01-02T12:32:31Z"
+    - lastTransitionTime: "2027-01-02T16:40:47Z"
       message: ""
       observedGeneration: 1
       reason: Succeeded
       status: "False"
       type: Reconciling
-    - lastTransitionTime: "2027-01-02T12:32:31Z"
+    - lastTransitionTime: "2027-01-02T16:40:47Z"
       message: ""
       observedGeneration: 1
       reason: Succeeded
@@ -805,14 +805,14 @@
     - deleteResult:
         type: Ok
       entered:
-        Cordoned: "2027-01-02T12:32:31Z"
-        Drained: "2027-01-02T12:32:31Z"
-        Evicting: "2027-01-02T12:32:31Z"
-        Pending: "2027-01-02T12:32:31Z"
-        Tainted: "2027-01-02T12:32:31Z"
+        Cordoned: "2027-01-02T16:40:47Z"
+        Drained: "2027-01-02T16:40:47Z"
+        Evicting: "2027-01-02T16:40:47Z"
+        Pending: "2027-01-02T16:40:47Z"
+        Tainted: "2027-01-02T16:40:47Z"
       name: held
       phase: Drained
-      uid: 39916fa3-7cc8-4914-9e63-72cca611180d
+      uid: ab9f2457-a4be-469e-be28-cf48f867dbca
     observedGeneration: 1
     phase: Succeeded
     progress: 1/1
@@ -821,12 +821,12 @@
   apiVersion: sluice.dev/v1alpha1
   kind: NodeDrain
   metadata:
-    creationTimestamp: "2027-01-02T12:32:31Z"
+    creationTimestamp: "2027-01-02T16:40:48Z"
     finalizers:
     - sluice.dev/release-nodes
     generation: 1
     name: surging
-    uid: 13070777-e253-4f32-bf9c-7f0c6d11899e
+    uid: fe2d120c-13d6-4cf4-b158-60231117e872
   spec:
     action: Drain
     nodeNames:
@@ -835,21 +835,21 @@
     nodeTimeout: 99999h
   status:
     conditions:
-    - lastTransitionTime: "2027-01-02T12:32:31Z"
-      message: 'node surging: pod default/web-8b5bc9676-dnvjl: serving until its replacement
-        is available; waiting for web-8b5bc9676-8hh9k to become ready'
+    - lastTransitionTime: "2027-01-02T16:40:48Z"
+      message: 'node surging: pod default/web-857d5f5445-rbbh4: serving until its
+        replacement is available; waiting for web-857d5f5445-g9g5b to become ready'
       observedGeneration: 1
       reason: Surging
       status: "False"
       type: Ready
-    - lastTransitionTime: "2027-01-02T12:32:31Z"
-      message: 'node surging: pod default/web-8b5bc9676-dnvjl: serving until its replacement
-        is available; waiting for web-8b5bc9676-8hh9k to become ready'
+    - lastTransitionTime: "2027-01-02T16:40:48Z"
+      message: 'node surging: pod default/web-857d5f5445-rbbh4: serving until its
+        replacement is available; waiting for web-857d5f5445-g9g5b to become ready'
       observedGeneration: 1
       reason: Surging
       status: "True"
       type: Reconciling
-    - lastTransitionTime: "2027-01-02T12:32:31Z"
+    - lastTransitionTime: "2027-01-02T16:40:48Z"
       message: ""
       observedGeneration: 1
       reason: Surging
@@ -858,32 +858,32 @@
     evictedPods: 0
     nodes:
     - entered:
-        Cordoned: "2027-01-02T12:32:32Z"
-        Evicting: "2027-01-02T12:32:32Z"
-        Pending: "2027-01-02T12:32:31Z"
-        Tainted: "2027-01-02T12:32:31Z"
-      message: 'pod default/web-8b5bc9676-dnvjl: serving until its replacement is
-        available; waiting for web-8b5bc9676-8hh9k to become ready'
+        Cordoned: "2027-01-02T16:40:48Z"
+        Evicting: "2027-01-02T16:40:48Z"
+        Pending: "2027-01-02T16:40:48Z"
+        Tainted: "2027-01-02T16:40:48Z"
+      message: 'pod default/web-857d5f5445-rbbh4: serving until its replacement is
+        available; waiting for web-857d5f5445-g9g5b to become ready'
       name: surging
       phase: Evicting
       podEvictionResults:
-      - message: serving until its replacement is available; waiting for web-8b5bc9676-8hh9k
+      - message: serving until its replacement is available; waiting for web-857d5f5445-g9g5b
           to become ready
-        name: web-8b5bc9676-dnvjl
+        name: web-857d5f5445-rbbh4
         namespace: default
         outcome: Waiting
         reason: Surging
         surged: true
-        uid: ebd8cedb-95a6-4340-9724-477f5722e307
+        uid: 6d13587e-4100-4d50-a24a-f5bbd3d39092
       reason: Surging
       remainingPods: 1
-      uid: e78f9de9-9710-4a3c-bad4-b70812f23f71
+      uid: 6b6aa306-2ea9-41f5-9f99-da5f778bea35
     - entered:
-        Pending: "2027-01-02T12:32:31Z"
+        Pending: "2027-01-02T16:40:48Z"
       name: queued
       phase: Pending
       reason: Queued
-      uid: 1b7925d1-dfdf-4d53-a232-004466aaa2d9
+      uid: 67a032de-b058-4576-864c-23fbfc908d62
     observedGeneration: 1
     phase: Running
     progress: 0/2
@@ -892,10 +892,10 @@
   apiVersion: sluice.dev/v1alpha1
   kind: RemedyPolicy
   metadata:
-    creationTimestamp: "2027-01-02T12:32:32Z"
+    creationTimestamp: "2027-01-02T16:40:49Z"
     generation: 1
     name: mend
-    uid: 4e27de65-c4b7-4728-b460-c06e33a6f2e5
+    uid: 76482a8b-07b1-4645-8b7b-8747d1e18836
   spec:
     nodeSelector:
       matchLabels:
@@ -904,19 +904,19 @@
       type: NodeObject
   status:
     conditions:
-    - lastTransitionTime: "2027-01-02T12:32:32Z"
+    - lastTransitionTime: "2027-01-02T16:40:49Z"
       message: 0 of 2 nodes down
       observedGeneration: 1
       reason: Healthy
       status: "True"
       type: Ready
-    - lastTransitionTime: "2027-01-02T12:32:32Z"
+    - lastTransitionTime: "2027-01-02T16:40:49Z"
       message: ""
       observedGeneration: 1
       reason: Healthy
       status: "False"
       type: Reconciling
-    - lastTransitionTime: "2027-01-02T12:32:32Z"
+    - lastTransitionTime: "2027-01-02T16:40:49Z"
       message: ""
       observedGeneration: 1
       reason: Healthy
@@ -930,10 +930,10 @@
   apiVersion: sluice.dev/v1alpha1
   kind: ScaleDownPolicy
   metadata:
-    creationTimestamp: "2027-01-02T12:32:32Z"
+    creationTimestamp: "2027-01-02T16:40:49Z"
     generation: 1
     name: shrink
-    uid: 7c111458-5e2f-4d48-b3d9-a34559d0c6eb
+    uid: ba6b8b62-dd21-496c-871e-3b79afa6658e
   spec:
     cooldown:
       afterFailure: 0s
@@ -952,20 +952,20 @@
     unneededFor: 99999h
   status:
     conditions:
-    - lastTransitionTime: "2027-01-02T12:32:32Z"
+    - lastTransitionTime: "2027-01-02T16:40:49Z"
       message: '1 node could go; spare-1: it is unneeded; unneededFor lasts until
-        2038-05-31T03:32:32Z'
+        2038-05-31T07:40:49Z'
       observedGeneration: 1
       reason: NotUnneededLongEnough
       status: "True"
       type: Ready
-    - lastTransitionTime: "2027-01-02T12:32:32Z"
+    - lastTransitionTime: "2027-01-02T16:40:49Z"
       message: ""
       observedGeneration: 1
       reason: NotUnneededLongEnough
       status: "False"
       type: Reconciling
-    - lastTransitionTime: "2027-01-02T12:32:32Z"
+    - lastTransitionTime: "2027-01-02T16:40:49Z"
       message: ""
       observedGeneration: 1
       reason: NotUnneededLongEnough
@@ -979,7 +979,7 @@
     unneededNodes:
     - name: spare-1
       reason: NotUnneededLongEnough
-      since: "2027-01-02T12:32:32Z"
+      since: "2027-01-02T16:40:49Z"
     unremovableNodes:
     - message: the pool must keep 1 node in service; lower minNodes to let it go
       name: spare-2
